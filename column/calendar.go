@@ -1,0 +1,66 @@
+package column
+
+import "time"
+
+// FloorDiv divides by a positive number and rounds down, where Go's / rounds toward zero.
+func FloorDiv(n, by int64) int64 {
+	quotient := n / by
+	return quotient + (n-quotient*by)>>63
+}
+
+// DateKey is the key of a calendar date. Months and days past their range carry over.
+func DateKey(year int, month time.Month, day int) int64 {
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / 86_400
+}
+
+// Civil undoes DateKey.
+func Civil(date int64) (year int, month time.Month, day int) { return time.Unix(date*86_400, 0).UTC().Date() }
+
+// Clock converts between timestamps and a zone's wall clock. A wall time is a timestamp read as if it were in UTC.
+// A Clock remembers the last stretch without a change of offset, so each goroutine needs its own.
+type Clock struct {
+	zone             *time.Location
+	from, to, offset int64
+}
+
+// NewClock returns a clock for the zone.
+func NewClock(zone *time.Location) *Clock { return &Clock{zone: zone} }
+
+// Offset is how far the wall clock is ahead of UTC at a timestamp.
+func (c *Clock) Offset(timestamp int64) int64 {
+	if timestamp < c.from || timestamp >= c.to {
+		t := time.UnixMicro(timestamp).In(c.zone)
+		_, seconds := t.Zone()
+		c.from, c.to, c.offset = -1<<63, 1<<63-1, int64(seconds)*Second
+		start, end := t.ZoneBounds()
+		if !start.IsZero() {
+			c.from = min(start.UnixMicro(), timestamp)
+		}
+		if !end.IsZero() {
+			c.to = end.UnixMicro()
+		}
+	}
+	return c.offset
+}
+
+// Wall is the wall time of a timestamp.
+func (c *Clock) Wall(timestamp int64) int64 { return timestamp + c.Offset(timestamp) }
+
+// Timestamp is the moment of a wall time. A time that happens twice gives the first, and one that the clocks
+// skipped is moved forward by the gap.
+func (c *Clock) Timestamp(wall int64) int64 {
+	before := c.Offset(wall - Day)
+	if wall+Day < c.to || c.Offset(wall-before) == before {
+		return wall - before
+	}
+	if after := c.Offset(wall + Day); c.Offset(wall-after) == after {
+		return wall - after
+	}
+	return wall - before
+}
+
+// Date is the day that a timestamp falls in.
+func (c *Clock) Date(timestamp int64) int64 { return FloorDiv(c.Wall(timestamp), Day) }
+
+// Midnight is the first moment of a day.
+func (c *Clock) Midnight(date int64) int64 { return c.Timestamp(date * Day) }

@@ -1,0 +1,194 @@
+package column
+
+import (
+	"slices"
+
+	"profiled/internal/bits"
+	"profiled/internal/radix"
+)
+
+// Cells is a column in memory, on its way from a source to a file. It lists only the values that are present.
+type Cells struct {
+	Type Type
+	// Rows has each value's row, ascending; a list repeats its row. It is empty while value i is in row i.
+	Rows []uint32
+	Keys []int64
+	// Labels are what the keys of a labelled type count. They may be in any order, repeated or unused.
+	Labels Texts
+}
+
+// Reset empties the cells and keeps their memory.
+func (c *Cells) Reset(t Type) {
+	c.Type, c.Rows, c.Keys = t, c.Rows[:0], c.Keys[:0]
+	c.Labels.Reset()
+}
+
+// Row is the row of value i.
+func (c *Cells) Row(i int) uint32 {
+	if len(c.Rows) == 0 {
+		return uint32(i)
+	}
+	return c.Rows[i]
+}
+
+// Value is value i.
+func (c *Cells) Value(i int) Value {
+	if c.Type.Labelled() {
+		return Value{Label: c.Labels.At(int(c.Keys[i]))}
+	}
+	return Value{Key: c.Keys[i]}
+}
+
+// Search returns the first value at or after a row.
+func (c *Cells) Search(row int) int {
+	if len(c.Rows) == 0 {
+		return min(row, len(c.Keys))
+	}
+	if row > int(c.Rows[len(c.Rows)-1]) {
+		return len(c.Rows)
+	}
+	i, _ := slices.BinarySearch(c.Rows, uint32(row))
+	return i
+}
+
+// SpellRows fills in Rows where it was left empty.
+func (c *Cells) SpellRows() {
+	c.Rows = slices.Grow(c.Rows, cap(c.Keys)-len(c.Rows))
+	c.Rows = appendRun(c.Rows, len(c.Rows), len(c.Keys)-len(c.Rows))
+}
+
+func appendRun(rows []uint32, first, n int) []uint32 {
+	rows = slices.Grow(rows, n)
+	run := rows[len(rows) : len(rows)+n]
+	for i := range run {
+		run[i] = uint32(first + i)
+	}
+	return rows[:len(rows)+n]
+}
+
+// Extend adds one value to each of n rows from first on, and returns their keys to be filled in.
+func (c *Cells) Extend(first, n int) []int64 {
+	if n > 0 && (len(c.Rows) > 0 || first != len(c.Keys)) {
+		c.SpellRows()
+		c.Rows = appendRun(c.Rows, first, n)
+	}
+	return c.moreKeys(n)
+}
+
+// ExtendRows adds a value to each of the rows, and returns their keys to be filled in.
+func (c *Cells) ExtendRows(rows []uint32) []int64 {
+	c.SpellRows()
+	c.Rows = append(c.Rows, rows...)
+	return c.moreKeys(len(rows))
+}
+
+func (c *Cells) moreKeys(n int) []int64 {
+	start := len(c.Keys)
+	c.Keys = slices.Grow(c.Keys, n)[:start+n]
+	return c.Keys[start:]
+}
+
+// Add appends one value.
+func (c *Cells) Add(row int, v Value) {
+	if c.Type.Labelled() {
+		v.Key = c.Labels.Intern(v.Label)
+	}
+	c.Extend(row, 1)[0] = v.Key
+}
+
+// Append adds the values of other, which has the same type, moved down by a number of rows.
+func (c *Cells) Append(other *Cells, shift int) {
+	var keys []int64
+	if len(other.Rows) == 0 {
+		keys = c.Extend(shift, len(other.Keys))
+	} else {
+		keys = c.ExtendRows(other.Rows)
+		for i := len(c.Rows) - len(keys); i < len(c.Rows); i++ {
+			c.Rows[i] += uint32(shift)
+		}
+	}
+	if !c.Type.Labelled() {
+		copy(keys, other.Keys)
+		return
+	}
+	renumbered := make([]int64, other.Labels.Len())
+	for i := range renumbered {
+		renumbered[i] = c.Labels.Intern(other.Labels.At(i))
+	}
+	for i, key := range other.Keys {
+		keys[i] = renumbered[key]
+	}
+}
+
+// Nowhere, as a row's new place, drops the row.
+const Nowhere = ^uint32(0)
+
+// Move gives each row a new place. The rows may then be out of order until Sort.
+func (c *Cells) Move(place []uint32) {
+	c.SpellRows()
+	kept := 0
+	for i, row := range c.Rows {
+		c.Rows[kept], c.Keys[kept] = place[row], c.Keys[i]
+		kept += int(bits.Bit(c.Rows[kept] != Nowhere))
+	}
+	c.Rows, c.Keys = c.Rows[:kept], c.Keys[:kept]
+}
+
+// Sort puts the rows in order, and keeps the order within each. It deals values out to their blocks and then sorts
+// each block within the cache, since one scatter over all rows would miss it at every value.
+func (c *Cells) Sort(spare *Cells) {
+	if slices.IsSorted(c.Rows) {
+		return
+	}
+	ends := make([]int, slices.Max(c.Rows)/bits.BlockRows+1)
+	spare.Rows, spare.Keys = bits.Resize(spare.Rows, len(c.Rows)), bits.Resize(spare.Keys, len(c.Keys))
+	deal(spare.Rows, spare.Keys, c.Rows, c.Keys, ends, 16)
+	start, counts := 0, make([]int, bits.BlockRows)
+	for _, end := range ends {
+		deal(c.Rows[start:end], c.Keys[start:end], spare.Rows[start:end], spare.Keys[start:end], counts, 0)
+		start = end
+	}
+}
+
+// deal is a counting sort on sixteen bits of the row. It leaves the end of each group in ends.
+func deal(toRows []uint32, toKeys []int64, rows []uint32, keys []int64, ends []int, shift uint) {
+	clear(ends)
+	for _, row := range rows {
+		ends[uint16(row>>(shift&31))]++
+	}
+	start := 0
+	for i, n := range ends {
+		ends[i], start = start, start+n
+	}
+	for i, row := range rows {
+		at := &ends[uint16(row>>(shift&31))]
+		toRows[*at], toKeys[*at] = row, keys[i]
+		*at++
+	}
+}
+
+// rankLabels turns keys into ranks among the distinct labels in use, and lists those labels in order.
+func (c *Cells) rankLabels() (sorted []uint32) {
+	rank := make([]uint32, c.Labels.Len())
+	for _, key := range c.Keys {
+		rank[key] = 1
+	}
+	items := make([]radix.Pair, 0, len(rank))
+	for label, used := range rank {
+		if used != 0 {
+			items = append(items, radix.Pair{Item: uint32(label)})
+		}
+	}
+	c.Labels.sort(items, make([]radix.Pair, len(items)), 0)
+	sorted = make([]uint32, 0, len(items))
+	for _, item := range items {
+		if item.Key == 0 {
+			sorted = append(sorted, item.Item)
+		}
+		rank[item.Item] = uint32(len(sorted) - 1)
+	}
+	for i, key := range c.Keys {
+		c.Keys[i] = int64(rank[key])
+	}
+	return sorted
+}

@@ -1,0 +1,158 @@
+package column
+
+import (
+	mathbits "math/bits"
+
+	"profiled/internal/bits"
+)
+
+// Reader reads the values of one block at a time. It keeps its scratch space from block to block and from column to
+// column; what it returns is valid until its next call.
+type Reader struct {
+	// Present is the block's rows with a value.
+	Present *bits.Block
+
+	column     *Column
+	keys, ends bits.Packed
+	// before counts the present rows before each word, unless all are present.
+	before  [bits.BlockWords]uint16
+	scratch bits.Block
+	places  []uint16
+	owners  []uint16
+	found   []int64
+}
+
+// Seek moves the reader to a block.
+func (r *Reader) Seek(c *Column, block int) {
+	r.column, r.Present = c, c.Present(block, &r.scratch)
+	if r.Present == bits.Empty {
+		return
+	}
+	info := &c.blocks[block]
+	r.keys = bits.Packed{Frame: info.Keys, Data: c.piece(block, keysPiece)}
+	if c.Type.List {
+		r.ends = bits.Packed{Frame: info.Ends, Data: c.piece(block, endsPiece)}
+	}
+	if r.Present != bits.Full {
+		n := 0
+		for i, word := range r.Present {
+			r.before[i] = uint16(n)
+			n += mathbits.OnesCount64(word)
+		}
+	}
+}
+
+// place is how many present rows come before a row.
+func (r *Reader) place(row uint16) uint16 {
+	if r.Present == bits.Full {
+		return row
+	}
+	return r.before[row/64] + uint16(mathbits.OnesCount64(r.Present[row/64]&(1<<(row%64)-1)))
+}
+
+// Gather returns the keys of rows, which must all be present, and the row of each key.
+func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
+	places := rows
+	if r.Present != bits.Full {
+		r.places = bits.Resize(r.places, len(rows))
+		places = r.places
+		for i, row := range rows {
+			places[i] = r.place(row)
+		}
+	}
+	if !r.column.Type.List {
+		r.found = bits.Resize(r.found, len(rows))
+		r.keys.Gather(r.found, places)
+		return rows, r.found
+	}
+	owners, keys = r.owners[:0], r.found[:0]
+	for i, place := range places {
+		for at, end := int(r.ends.At(int(place))), int(r.ends.At(int(place)+1)); at < end; at++ {
+			owners, keys = append(owners, rows[i]), append(keys, r.keys.At(at))
+		}
+	}
+	r.owners, r.found = owners, keys
+	return owners, keys
+}
+
+// Chunk stores the key of each present row of a chunk at that row's place in dst. The column is not a list.
+func (r *Reader) Chunk(dst *bits.Ints, chunk int) {
+	first := chunk * bits.ChunkRows
+	if r.Present == bits.Full {
+		r.keys.Unpack(dst[:], first)
+		return
+	}
+	if r.Present == bits.Empty {
+		return
+	}
+	words, last := r.Present[first/64:][:len(bits.Mask{})], uint16(first+bits.ChunkRows-1)
+	from := int(r.place(uint16(first)))
+	r.found = bits.Resize(r.found, int(r.place(last))+int(bits.Bit(r.Present.Has(last)))-from)
+	r.keys.Unpack(r.found, from)
+	packed := r.found
+	for i, word := range words {
+		if word == ^uint64(0) {
+			packed = packed[copy(dst[i*64:][:64], packed):]
+			continue
+		}
+		out, n := (*[64]int64)(dst[i*64:]), 0
+		for ; word != 0; word, n = word&(word-1), n+1 {
+			out[mathbits.TrailingZeros64(word)&63] = packed[n]
+		}
+		packed = packed[n:]
+	}
+}
+
+// Fill sets v to the values of the rows, which need not be present.
+func (r *Reader) Fill(v *Vector, rows []uint16) {
+	v.Reset(r.column.Type)
+	present := rows
+	if r.Present != bits.Full {
+		r.places = bits.Resize(r.places, len(rows))
+		n := 0
+		for _, row := range rows {
+			r.places[n] = row
+			n += int(bits.Bit(r.Present.Has(row)))
+		}
+		present = append([]uint16(nil), r.places[:n]...)
+	}
+	owners, keys := r.Gather(present)
+	if v.Type.Labelled() {
+		v.Labels = r.column.Labels.Gather(v.Labels, keys)
+	} else {
+		v.Keys = append(v.Keys, keys...)
+	}
+	if len(present) == len(rows) && len(keys) == len(rows) {
+		return
+	}
+	end := 0
+	for _, row := range rows {
+		for end < len(owners) && owners[end] == row {
+			end++
+		}
+		v.Ends = append(v.Ends, uint32(end))
+	}
+}
+
+// AppendTo adds to cells, which have the column's type, all its values but those of the rows that skip marks.
+func (c *Column) AppendTo(cells *Cells, skip func(block int) *bits.Block) {
+	r, list, kept := new(Reader), new(bits.RowList), new(bits.Block)
+	firstLabel := int64(cells.Labels.Len())
+	for i := range c.Labels.Count {
+		cells.Labels.Add(c.Labels.At(i))
+	}
+	var rows []uint32
+	for block := range c.blocks {
+		r.Seek(c, block)
+		bits.AndNot(kept, r.Present, skip(block))
+		owners, keys := r.Gather(kept.Rows(list))
+		rows = rows[:0]
+		for _, row := range owners {
+			rows = append(rows, uint32(block*bits.BlockRows)+uint32(row))
+		}
+		added := cells.ExtendRows(rows)
+		for i, key := range keys {
+			added[i] = firstLabel + key
+		}
+	}
+}

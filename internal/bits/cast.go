@@ -1,0 +1,32 @@
+package bits
+
+import "unsafe"
+
+// Cast views a slice's memory as elements of another type. Neither type may hold pointers. Files are little-endian
+// and are read through Cast, which is right on amd64 and arm64.
+func Cast[To, From any](s []From) []To {
+	var from From
+	var to To
+	n := uintptr(len(s)) * unsafe.Sizeof(from) / unsafe.Sizeof(to)
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
+}
+
+// Bytes views a slice's memory as bytes.
+func Bytes[T any](s []T) []byte { return Cast[byte](s) }
+
+// Text views bytes as a string, which is valid only while they stay as they are.
+func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// TextBytes views a string as bytes, which must not be changed.
+func TextBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// Resize returns a slice of n elements, in s's memory when they fit. Their values are unspecified.
+func Resize[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]T, n, n+n/8)
+}

@@ -1,0 +1,54 @@
+package bits
+
+import "golang.org/x/sys/cpu"
+
+// vector says whether the kernels use their assembly. Tests turn it off to compare the twins.
+var vector = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+
+//go:noescape
+func andAVX2(dst, a, b *Block) int
+
+//go:noescape
+func andNotAVX2(dst, a, b *Block) int
+
+//go:noescape
+func orAVX2(dst, a, b *Block)
+
+//go:noescape
+func xorAVX2(dst, a, b *Block)
+
+//go:noescape
+func andCountAVX2(a, b *Block) int
+
+//go:noescape
+func rowsAVX2(dst *RowList, b *Block, table *[256][8]uint16) int
+
+//go:noescape
+func codesBetweenAVX2(dst *Block, codes *Codes, low, span uint64)
+
+//go:noescape
+func unpackAVX2(dst []int64, data *byte, plan *unpackPlan, base int64)
+
+//go:noescape
+func minMaxAVX2(lanes *[2][4]int64, values []int64)
+
+//go:noescape
+func intsBetweenAVX2(dst *Mask, v *Ints, low, high int64)
+
+//go:noescape
+func floatsBetweenAVX2(dst *Mask, v *Floats, low, high float64)
+
+//go:noescape
+func convertAVX2(dst *Floats, v *Ints, factor float64)
+
+//go:noescape
+func addAVX2(dst, a, b *Floats)
+
+//go:noescape
+func subAVX2(dst, a, b *Floats)
+
+//go:noescape
+func mulAVX2(dst, a, b *Floats)
+
+//go:noescape
+func divAVX2(dst, a, b *Floats)

@@ -1,0 +1,20 @@
+//go:build !amd64
+
+package bits
+
+// Other processors run the pure-Go twins, so nothing calls the declarations below.
+var vector = false
+
+var (
+	andAVX2, andNotAVX2                func(dst, a, b *Block) int
+	orAVX2, xorAVX2                    func(dst, a, b *Block)
+	andCountAVX2                       func(a, b *Block) int
+	rowsAVX2                           func(dst *RowList, b *Block, table *[256][8]uint16) int
+	codesBetweenAVX2                   func(dst *Block, codes *Codes, low, span uint64)
+	unpackAVX2                         func(dst []int64, data *byte, plan *unpackPlan, base int64)
+	minMaxAVX2                         func(lanes *[2][4]int64, values []int64)
+	intsBetweenAVX2                    func(dst *Mask, v *Ints, low, high int64)
+	floatsBetweenAVX2                  func(dst *Mask, v *Floats, low, high float64)
+	convertAVX2                        func(dst *Floats, v *Ints, factor float64)
+	addAVX2, subAVX2, mulAVX2, divAVX2 func(dst, a, b *Floats)
+)
