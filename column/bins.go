@@ -104,6 +104,14 @@ type Binner struct {
 	table []uint16
 }
 
+func binnerOf(bins []Bin) *Binner {
+	lows := make([]int64, len(bins))
+	for i, bin := range bins {
+		lows[i] = bin.Low
+	}
+	return NewBinner(lows, bins[len(bins)-1].High)
+}
+
 // NewBinner takes the ascending first keys of fewer than 65,536 bins, and the last key of the last.
 func NewBinner(lows []int64, high int64) *Binner {
 	span := uint64(high - lows[0])

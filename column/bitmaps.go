@@ -1,6 +1,7 @@
 package column
 
 import (
+	"iter"
 	"slices"
 
 	"profiled/internal/bits"
@@ -11,8 +12,8 @@ import (
 // them and read in place, because the library keeps them private.
 const (
 	roaringCookie = 12346
-	// maxArray is the most rows that a container lists. Beyond it, it is a bits.Block.
-	maxArray = 4096
+	// MaxArray is the most rows that a container lists. Beyond it, it is a bits.Block.
+	MaxArray = 4096
 )
 
 type containerHeader struct{ bin, lastIndex uint16 }
@@ -24,7 +25,7 @@ type Container struct {
 }
 
 func containerAt(data []byte, rows int) Container {
-	if rows > maxArray {
+	if rows > MaxArray {
 		return Container{Words: &bits.Cast[bits.Block](data)[0]}
 	}
 	return Container{Rows: bits.Cast[uint16](data[:2*rows])}
@@ -32,7 +33,7 @@ func containerAt(data []byte, rows int) Container {
 
 // appendContainer appends ascending, distinct rows in the form that their number calls for.
 func appendContainer(dst []byte, rows []uint16) []byte {
-	if len(rows) <= maxArray {
+	if len(rows) <= MaxArray {
 		return append(dst, bits.Bytes(rows)...)
 	}
 	var words bits.Block
@@ -79,6 +80,23 @@ func (b *Bitmaps) Bin(i int) int { return int(b.headers[i].bin) }
 // At returns container i.
 func (b *Bitmaps) At(i int) Container {
 	return containerAt(b.data[b.offsets[i]:], int(b.headers[i].lastIndex)+1)
+}
+
+// Between yields the rows of the bins from `from` to before `to`. Arrays that lie side by side come as one, which
+// is not in order.
+func (b *Bitmaps) Between(from, to int) iter.Seq[Container] {
+	return func(yield func(Container) bool) {
+		for i := b.Find(from); i < len(b.headers) && b.Bin(i) < to; {
+			container, start := b.At(i), b.offsets[i]
+			rows := len(container.Rows)
+			for i++; rows > 0 && i < len(b.headers) && b.Bin(i) < to && b.headers[i].lastIndex < MaxArray; i++ {
+				rows += int(b.headers[i].lastIndex) + 1
+			}
+			if container.Rows = bits.Cast[uint16](b.data[start:][:2*rows]); !yield(container) {
+				return
+			}
+		}
+	}
 }
 
 // bitmapsBuilder collects a block's containers.

@@ -14,7 +14,9 @@ func DateKey(year int, month time.Month, day int) int64 {
 }
 
 // Civil undoes DateKey.
-func Civil(date int64) (year int, month time.Month, day int) { return time.Unix(date*86_400, 0).UTC().Date() }
+func Civil(date int64) (year int, month time.Month, day int) {
+	return time.Unix(date*86_400, 0).UTC().Date()
+}
 
 // Clock converts between timestamps and a zone's wall clock. A wall time is a timestamp read as if it were in UTC.
 // A Clock remembers the last stretch without a change of offset, so each goroutine needs its own.

@@ -53,12 +53,12 @@ func (c *Cells) Search(row int) int {
 
 // SpellRows fills in Rows where it was left empty.
 func (c *Cells) SpellRows() {
-	c.Rows = slices.Grow(c.Rows, cap(c.Keys)-len(c.Rows))
+	c.Rows = bits.Reserve(c.Rows, cap(c.Keys)-len(c.Rows))
 	c.Rows = appendRun(c.Rows, len(c.Rows), len(c.Keys)-len(c.Rows))
 }
 
 func appendRun(rows []uint32, first, n int) []uint32 {
-	rows = slices.Grow(rows, n)
+	rows = bits.Reserve(rows, n)
 	run := rows[len(rows) : len(rows)+n]
 	for i := range run {
 		run[i] = uint32(first + i)
@@ -84,7 +84,7 @@ func (c *Cells) ExtendRows(rows []uint32) []int64 {
 
 func (c *Cells) moreKeys(n int) []int64 {
 	start := len(c.Keys)
-	c.Keys = slices.Grow(c.Keys, n)[:start+n]
+	c.Keys = bits.Reserve(c.Keys, n)[:start+n]
 	return c.Keys[start:]
 }
 

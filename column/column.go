@@ -2,6 +2,7 @@ package column
 
 import (
 	"sort"
+	"sync"
 
 	"profiled/internal/bits"
 	"profiled/internal/pieces"
@@ -49,6 +50,8 @@ type Column struct {
 
 	file   *pieces.File
 	blocks []blockInfo
+	// Binner returns what finds a key's bin. The column must have a value.
+	Binner func() *Binner
 }
 
 // Open opens a column file, which must stay mapped while the column or anything read from it is in use.
@@ -63,6 +66,7 @@ func Open(path string, data []byte) (*Column, error) {
 		Bins: bits.Cast[Bin](file.Piece(head.Bins)), blocks: bits.Cast[blockInfo](file.Piece(head.Blocks)),
 	}
 	c.Labels.Bind(file)
+	c.Binner = sync.OnceValue(func() *Binner { return binnerOf(c.Bins) })
 	for i, bin := range c.Bins {
 		c.Exact = c.Exact && (bin.Low == bin.High || c.RowsIn(i, i+1) == 0)
 	}
@@ -145,7 +149,9 @@ func (c *Column) Present(block int, scratch *bits.Block) *bits.Block {
 }
 
 // Bitmaps returns a block's rows by bin.
-func (c *Column) Bitmaps(block int) Bitmaps { return openBitmaps(c.piece(block, bitmapsPiece), len(c.Bins)) }
+func (c *Column) Bitmaps(block int) Bitmaps {
+	return openBitmaps(c.piece(block, bitmapsPiece), len(c.Bins))
+}
 
 // HasCuts reports whether a block keeps the cumulative bitmaps.
 func (c *Column) HasCuts(block int) bool { return c.BlockRows(block) >= denseRows }

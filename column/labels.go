@@ -8,8 +8,8 @@ import (
 	"profiled/internal/pieces"
 )
 
-// pageTexts is how many texts share a piece. With MaxTextBytes it keeps a piece under 4 GiB.
-const pageTexts = 4096
+// PageTexts is how many texts share a piece. With MaxTextBytes it keeps a piece under 4 GiB.
+const PageTexts = 4096
 
 // StoredTexts is a list of strings in a file: a column's sorted labels, or user IDs. A page holds where each of its
 // texts ends, and then the texts.
@@ -25,8 +25,8 @@ func WriteTexts(w *pieces.Writer, n int, text func(i int) string) StoredTexts {
 	var page []byte
 	var texts []string
 	var ends []uint32
-	for first := 0; first < n; first += pageTexts {
-		texts, ends = bits.Resize(texts, min(pageTexts, n-first)), ends[:0]
+	for first := 0; first < n; first += PageTexts {
+		texts, ends = bits.Resize(texts, min(PageTexts, n-first)), ends[:0]
 		size := 0
 		for i := range texts { // a loop of its own, in which cache misses overlap
 			texts[i] = text(first + i)
@@ -46,10 +46,10 @@ func WriteTexts(w *pieces.Writer, n int, text func(i int) string) StoredTexts {
 func (s *StoredTexts) Bind(file *pieces.File) { s.file = file }
 
 // Pages is the number of pages.
-func (s *StoredTexts) Pages() int { return (s.Count + pageTexts - 1) / pageTexts }
+func (s *StoredTexts) Pages() int { return (s.Count + PageTexts - 1) / PageTexts }
 
 func (s *StoredTexts) page(number int) (ends []uint32, data []byte) {
-	piece, n := s.file.Piece(s.First+number), min(pageTexts, s.Count-number*pageTexts)
+	piece, n := s.file.Piece(s.First+number), min(PageTexts, s.Count-number*PageTexts)
 	return bits.Cast[uint32](piece[:4*n]), piece[4*n:]
 }
 
@@ -63,8 +63,8 @@ func textAt(ends []uint32, data []byte, i int) string {
 
 // At returns text i, in place: it must not outlive the mapping.
 func (s *StoredTexts) At(i int) string {
-	ends, data := s.page(i / pageTexts)
-	return textAt(ends, data, i%pageTexts)
+	ends, data := s.page(i / PageTexts)
+	return textAt(ends, data, i%PageTexts)
 }
 
 // Gather appends to dst the texts with the given numbers, in place.
@@ -73,11 +73,11 @@ func (s *StoredTexts) Gather(dst []string, numbers []int64) []string {
 	var data []byte
 	open := -1
 	for _, n := range numbers {
-		if page := int(uint64(n) / pageTexts); page != open {
+		if page := int(uint64(n) / PageTexts); page != open {
 			ends, data = s.page(page)
 			open = page
 		}
-		dst = append(dst, textAt(ends, data, int(uint64(n)%pageTexts)))
+		dst = append(dst, textAt(ends, data, int(uint64(n)%PageTexts)))
 	}
 	return dst
 }
@@ -101,7 +101,7 @@ func (s *StoredTexts) Containing(page int, part string, visit func(i int, text s
 				i++
 			}
 		}
-		visit(page*pageTexts+i, textAt(ends, data, i))
+		visit(page*PageTexts+i, textAt(ends, data, i))
 		from = int(ends[i])
 	}
 }

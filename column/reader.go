@@ -50,7 +50,7 @@ func (r *Reader) place(row uint16) uint16 {
 	return r.before[row/64] + uint16(mathbits.OnesCount64(r.Present[row/64]&(1<<(row%64)-1)))
 }
 
-// Gather returns the keys of rows, which must all be present, and the row of each key.
+// Gather returns the keys of rows, which must be ascending and present, and the row of each key.
 func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 	places := rows
 	if r.Present != bits.Full {
@@ -62,7 +62,11 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 	}
 	if !r.column.Type.List {
 		r.found = bits.Resize(r.found, len(rows))
-		r.keys.Gather(r.found, places)
+		if n := len(places); n > 0 && int(places[n-1]-places[0]) == n-1 {
+			r.keys.Unpack(r.found, int(places[0]))
+		} else {
+			r.keys.Gather(r.found, places)
+		}
 		return rows, r.found
 	}
 	owners, keys = r.owners[:0], r.found[:0]

@@ -2,7 +2,6 @@ package column
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -39,13 +38,13 @@ func (t *Texts) Reset() { *t = Texts{data: t.data[:0], ends: t.ends[:0]} }
 
 // Grow makes room for more texts of a total size.
 func (t *Texts) Grow(texts, size int) {
-	t.data, t.ends = slices.Grow(t.data, size), slices.Grow(t.ends, texts)
+	t.data, t.ends = bits.Reserve(t.data, size), bits.Reserve(t.ends, texts)
 }
 
 // Add appends a copy of text and returns its number.
 func (t *Texts) Add(text string) int64 {
 	if len(text) > cap(t.data)-len(t.data) || len(t.ends) == cap(t.ends) {
-		t.Grow(len(t.ends)+1, len(t.data)+len(text)) // doubling copies less than append's gentler growth
+		t.Grow(1, len(text))
 	}
 	t.data = append(t.data, text...)
 	t.ends = append(t.ends, len(t.data))

@@ -11,7 +11,7 @@ import (
 // Below denseRows, a block's work follows its values: it gets no cumulative bitmaps and no pass over all its rows.
 // Up to fewBins, one vector comparison for each bin is faster than a counting sort.
 const (
-	denseRows = 2 * maxArray
+	denseRows = 2 * MaxArray
 	fewBins   = 24
 )
 
@@ -72,11 +72,7 @@ var allRows = bits.Full.Rows(new(bits.RowList))
 func (w *Writer) chooseIndex(keys []int64) {
 	var sample []int64
 	w.bins, sample = chooseBins(keys)
-	lows := make([]int64, len(w.bins))
-	for i, bin := range w.bins {
-		lows[i] = bin.Low
-	}
-	w.binner = NewBinner(lows, w.bins[len(w.bins)-1].High)
+	w.binner = binnerOf(w.bins)
 	if t := w.head.Type; !t.List && t.Kind != String && len(keys) >= denseRows {
 		w.codes = bits.Resize(w.codes, len(sample))
 		w.binner.Codes(w.codes, sample)
@@ -176,7 +172,7 @@ func (w *Writer) compareEachBin() {
 	b := &w.bitmaps
 	for bin := range w.bins {
 		w.codeOfRow.Between(&w.words, uint16(bin), uint16(bin))
-		if n := w.words.Count(); n > maxArray {
+		if n := w.words.Count(); n > MaxArray {
 			b.start(bin, n)
 			b.data = append(b.data, bits.Bytes(w.words[:])...)
 		} else if n > 0 {

@@ -28,5 +28,19 @@ func Resize[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	return make([]T, n, n+n/8)
+	return Reserve[T](nil, n+n/8)[:n]
+}
+
+// Reserve makes room in s for n more elements. Large buffers ask for huge pages, which spares a load most of its
+// page faults.
+func Reserve[T any](s []T, n int) []T {
+	if n <= cap(s)-len(s) {
+		return s
+	}
+	grown := make([]T, len(s), max(len(s)+n, cap(s)+cap(s)/2))
+	if memory := Bytes(grown[:cap(grown)]); len(memory) >= 4<<20 {
+		adviseHugePages(memory)
+	}
+	copy(grown, s)
+	return grown
 }

@@ -1,0 +1,285 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// The grammar needs no lookahead, so parsing takes linear time. It reads operators as flat sequences, which costs
+// participle far less than a rule for each level; fold then applies their precedence.
+type (
+	logic struct {
+		First *clause `parser:"@@"`
+		Rest  []struct {
+			Op    string  `parser:"@Logic"`
+			Right *clause `parser:"@@"`
+		} `parser:"@@*"`
+	}
+	clause struct {
+		Nots []lexer.Token `parser:"@('NOT':Keyword*)"`
+		Left *arithmetic   `parser:"@@"`
+		Test *test         `parser:"@@?"`
+	}
+	test struct {
+		Compare string        `parser:"  @Compare"`
+		Right   *arithmetic   `parser:"  @@"`
+		Is      []lexer.Token `parser:"| @('IS':Keyword 'NOT':Keyword? 'NULL':Constant)"`
+		HasAll  *list         `parser:"| 'HAS ALL':Keyword @@"`
+		Not     bool          `parser:"| @'NOT':Keyword? ("`
+		In      *list         `parser:"      'IN':Keyword @@"`
+		Like    *arithmetic   `parser:"    | 'LIKE':Keyword @@"`
+		Low     *arithmetic   `parser:"    | 'BETWEEN':Keyword @@"`
+		High    *arithmetic   `parser:"      'AND':Logic @@ )"`
+	}
+	arithmetic struct {
+		First *operand `parser:"@@"`
+		Rest  []struct {
+			Op    string   `parser:"@Arithmetic"`
+			Right *operand `parser:"@@"`
+		} `parser:"@@*"`
+	}
+	operand struct {
+		Name     lexer.Token   `parser:"  @Name"`
+		Call     *list         `parser:"  @@?"`
+		Literal  *literal      `parser:"| @@"`
+		Group    *logic        `parser:"| '(':Mark @@ ')':Mark"`
+		Sign     lexer.Token   `parser:"| @('-':Arithmetic | '+':Arithmetic)"`
+		Signed   *operand      `parser:"  @@"`
+		Interval []lexer.Token `parser:"| @('INTERVAL':Keyword (Number Name | String Name?))"`
+	}
+	list struct {
+		Literals *literals   `parser:"'(':Mark ( @@"`
+		Items    []*logic    `parser:"         | @@ (',':Mark @@)* )?"`
+		End      lexer.Token `parser:"@')':Mark"`
+	}
+)
+
+// literal is a number with its sign, a string, TRUE, FALSE or NULL.
+type literal Node
+
+// Parse implements participle.Parseable.
+func (l *literal) Parse(tokens *lexer.PeekingLexer) error {
+	start := tokens.MakeCheckpoint()
+	token := tokens.Next()
+	*l = literal{Text: token.Value, Span: spanOf(*token)}
+	switch {
+	case token.Type == tokenArithmetic && token.Value == "-" && tokens.Peek().Type == tokenNumber:
+		token = tokens.Next()
+		l.Op, l.Text, l.To = OpNumber, "-"+token.Value, spanOf(*token).To
+	case token.Type == tokenNumber:
+		l.Op = OpNumber
+	case token.Type == tokenString:
+		l.Op = OpString
+	case token.Type == tokenConstant:
+		l.Op, l.Text = Op(token.Value), ""
+	default:
+		tokens.LoadCheckpoint(start)
+		return participle.NextMatch
+	}
+	return nil
+}
+
+// literals is a whole list of literals. Reading it by hand makes a 10,000-value IN a hundred times faster.
+type literals struct{ nodes []*Node }
+
+// Parse implements participle.Parseable.
+func (l *literals) Parse(tokens *lexer.PeekingLexer) error {
+	start := tokens.MakeCheckpoint()
+	for item := new(literal); item.Parse(tokens) == nil && tokens.Peek().Type == tokenMark; item = new(literal) {
+		l.nodes = append(l.nodes, (*Node)(item))
+		if tokens.Peek().Value == ")" {
+			return nil
+		}
+		if tokens.Next().Value != "," {
+			break
+		}
+	}
+	tokens.LoadCheckpoint(start)
+	return participle.NextMatch
+}
+
+var parser = sync.OnceValue(func() *participle.Parser[logic] {
+	return participle.MustBuild[logic](participle.Lexer(tokenKinds{}), participle.UseLookahead(0))
+})
+
+// Parse returns the syntax tree of an expression, or an *Error.
+func Parse(text string) (*Node, error) {
+	list, mistake := tokenize(text)
+	if mistake != nil {
+		return nil, mistake
+	}
+	source := replay(list)
+	peeking, err := lexer.Upgrade(&source)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := parser().ParseFromLexer(peeking)
+	if failure, ok := errors.AsType[participle.Error](err); ok {
+		return nil, explain(text, list, failure.Position().Offset)
+	} else if err != nil {
+		return nil, err
+	}
+	return tree.node(), nil
+}
+
+// explain says, in the user's terms, what should have stood where the parser stopped.
+func explain(text string, list []lexer.Token, offset int) *Error {
+	i := slices.IndexFunc(list, func(t lexer.Token) bool { return t.Pos.Offset >= offset })
+	at := spanOf(list[i])
+	found := "the end"
+	if !list[i].EOF() {
+		found = text[at.From:at.To]
+	}
+	open := 0
+	for _, t := range list[:i] {
+		if t.Type == tokenMark {
+			open += map[string]int{"(": 1, ")": -1}[t.Value]
+		}
+	}
+	want := "a condition, such as age > 30,"
+	if i > 0 {
+		switch last := list[i-1]; {
+		case last.Type == tokenKeyword && (last.Value == "IN" || last.Value == "HAS ALL"):
+			want = "a list in parentheses"
+		case last.Type == tokenKeyword && (last.Value == "IS" || i > 1 && list[i-2].Value == "IS"):
+			want = "NULL"
+		case last.Type == tokenKeyword && last.Value == "NOT" && i > 1 && list[i-2].Type == tokenName:
+			want = "IN, BETWEEN or LIKE"
+		case last.Type == tokenLogic || last.Type == tokenKeyword && last.Value == "NOT":
+		case last.Type > tokenLogic && last.Value != ")":
+			want = "a value"
+		case i > 1 && list[i-2].Type == tokenKeyword && list[i-2].Value == "INTERVAL":
+			want = "a unit, such as DAY,"
+		case i > 1 && list[i-2].Type == tokenKeyword && list[i-2].Value == "BETWEEN":
+			want = "AND and an upper bound"
+		case open > 0:
+			want = "an operator, a comma or )"
+		case last.Type == tokenName && !list[i].EOF() && list[i].Type != tokenCompare:
+			want = "an operator, such as = or AND,"
+		default:
+			want = "AND, OR or the end"
+		}
+	}
+	return errorAt(text, at, "expected %s but found %.40s", want, found)
+}
+
+func branch(op Op, args ...*Node) *Node {
+	return &Node{Op: op, Args: args, Span: Span{args[0].From, args[len(args)-1].To}}
+}
+
+// folder builds a tree from operands and operators in the order written, binding to the left.
+type folder struct {
+	operands []*Node
+	ops      []Op
+}
+
+func (f *folder) push(op Op, right *Node) {
+	f.fold(op.level())
+	f.ops, f.operands = append(f.ops, op), append(f.operands, right)
+}
+
+// fold applies the pending operators that bind at least as tightly as level, and returns the last operand.
+func (f *folder) fold(level int) *Node {
+	n := len(f.ops)
+	for ; n > 0 && f.ops[n-1].level() >= level; n-- {
+		f.operands[n-1] = branch(f.ops[n-1], f.operands[n-1], f.operands[n])
+	}
+	f.ops, f.operands = f.ops[:n], f.operands[:n+1]
+	return f.operands[n]
+}
+
+func (l *logic) node() *Node {
+	f := folder{operands: []*Node{l.First.node()}}
+	for _, next := range l.Rest {
+		f.push(Op(next.Op), next.Right.node())
+	}
+	return f.fold(levelOr)
+}
+
+func (a *arithmetic) node() *Node {
+	f := folder{operands: []*Node{a.First.node()}}
+	for _, next := range a.Rest {
+		f.push(Op(next.Op), next.Right.node())
+	}
+	return f.fold(levelOr)
+}
+
+func (c *clause) node() *Node {
+	n := c.Left.node()
+	if c.Test != nil {
+		n = c.Test.node(n)
+	}
+	for _, not := range slices.Backward(c.Nots) {
+		n = branch(OpNot, n)
+		n.From = not.Pos.Offset
+	}
+	return n
+}
+
+func (t *test) node(left *Node) (n *Node) {
+	switch {
+	case t.Right != nil:
+		return branch(Op(t.Compare), left, t.Right.node())
+	case t.Is != nil:
+		return &Node{Op: OpIsNull, Negated: len(t.Is) == 3, Args: []*Node{left}, Span: Span{left.From, spanOf(t.Is[len(t.Is)-1]).To}}
+	case t.HasAll != nil:
+		return t.HasAll.node(branch(OpHasAll, left))
+	case t.In != nil:
+		n = t.In.node(branch(OpIn, left))
+	case t.Like != nil:
+		n = branch(OpLike, left, t.Like.node())
+	default:
+		n = branch(OpBetween, left, t.Low.node(), t.High.node())
+	}
+	n.Negated = t.Not
+	return n
+}
+
+// node adds the list's items to n.
+func (l *list) node(n *Node) *Node {
+	if l.Literals != nil {
+		n.Args = append(n.Args, l.Literals.nodes...)
+	}
+	for _, item := range l.Items {
+		n.Args = append(n.Args, item.node())
+	}
+	n.To = spanOf(l.End).To
+	return n
+}
+
+func (o *operand) node() *Node {
+	switch {
+	case o.Literal != nil:
+		return (*Node)(o.Literal)
+	case o.Group != nil:
+		return o.Group.node()
+	case o.Signed != nil && o.Sign.Value == "+":
+		return o.Signed.node()
+	case o.Signed != nil:
+		n := branch(OpMinus, o.Signed.node())
+		n.From = o.Sign.Pos.Offset
+		return n
+	case o.Interval != nil:
+		// INTERVAL 30 DAY, INTERVAL '30' DAY or INTERVAL '30 days'
+		amount, unit, _ := strings.Cut(strings.TrimSpace(o.Interval[1].Value), " ")
+		last := o.Interval[len(o.Interval)-1]
+		if last.Type == tokenName {
+			amount, unit = o.Interval[1].Value, last.Value
+		}
+		n := branch(OpInterval, &Node{Op: OpString, Text: amount, Span: spanOf(o.Interval[1])})
+		if strings.Trim(amount, digits) == "" && amount != "" {
+			n.Args[0].Op = OpNumber
+		}
+		n.Text, n.Span = strings.ToLower(strings.TrimSpace(unit)), Span{o.Interval[0].Pos.Offset, spanOf(last).To}
+		return n
+	case o.Call != nil:
+		return o.Call.node(&Node{Op: OpCall, Text: strings.ToLower(o.Name.Value), Span: spanOf(o.Name)})
+	default:
+		return &Node{Op: OpName, Text: o.Name.Value, Span: spanOf(o.Name)}
+	}
+}

@@ -1,0 +1,35 @@
+// Package fault marks the errors that are the caller's to fix, so that the API can choose a status for them.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kind says what was wrong with a request.
+type Kind int
+
+// The kinds. Any error without one is Internal.
+const (
+	Internal Kind = iota
+	Invalid
+	NotFound
+	Conflict
+	Forbidden
+)
+
+type marked struct {
+	error
+	kind Kind
+}
+
+func (m marked) Unwrap() error { return m.error }
+
+// Errorf is fmt.Errorf for an error of this kind.
+func (k Kind) Errorf(format string, args ...any) error { return marked{fmt.Errorf(format, args...), k} }
+
+// KindOf returns the kind of an error, or of one that it wraps.
+func KindOf(err error) Kind {
+	m, _ := errors.AsType[marked](err)
+	return m.kind
+}

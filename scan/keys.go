@@ -1,0 +1,141 @@
+package scan
+
+import (
+	mathbits "math/bits"
+	"sort"
+	"sync"
+
+	"profiled/column"
+	"profiled/expr"
+	"profiled/internal/bits"
+	"profiled/internal/parallel"
+)
+
+// keySet is the keys of one column that pass a test.
+type keySet struct {
+	// ranges are in order and apart. They are left out if scattered, and then the filter alone is exact.
+	ranges    []keyRange
+	scattered bool
+	// filter has a bit for every 2^shift keys from low on, which is set if any of them passes.
+	filter   []uint64
+	low      int64
+	shift    uint
+	filtered sync.Once
+}
+
+type keyRange struct{ low, high int64 }
+
+// add appends keys that are above all the earlier ones.
+func (s *keySet) add(low, high int64) {
+	if last := len(s.ranges) - 1; low <= high && last >= 0 && s.ranges[last].high+1 == low {
+		s.ranges[last].high = high
+	} else if low <= high {
+		s.ranges = append(s.ranges, keyRange{low, high})
+	}
+}
+
+// keysIn finds the keys of some values.
+func keysIn(c *column.Column, ranges expr.Ranges) *keySet {
+	s := new(keySet)
+	least, most := c.Range()
+	for _, r := range ranges {
+		low, high := r.Keys()
+		if c.Type.Labelled() {
+			if low, high = int64(c.Labels.Search(r.Low.Value.Label)), most; !r.High.Past {
+				high = int64(c.Labels.Search(r.High.Value.Label)) - 1
+			}
+		}
+		s.add(max(low, least), min(high, most))
+	}
+	return s
+}
+
+// keysLike tries a pattern on each label, on all cores.
+func (p *planner) keysLike(c *column.Column, pattern *expr.Pattern) *keySet {
+	matches := make([]uint64, (c.Labels.Count+63)/64) // a page is whole words, so no two workers share one
+	first, end := c.Labels.Search(pattern.Prefix), c.Labels.Search(pattern.Prefix+"\xff")
+	err := parallel.Each(p.ctx, c.Labels.Pages(), func(_, page int) error {
+		if page*column.PageTexts < end && (page+1)*column.PageTexts > first {
+			c.Labels.Containing(page, pattern.Longest, func(i int, text string) {
+				matches[i/64] |= bits.Bit(pattern.Match(text)) << (i % 64)
+			})
+		}
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
+	s := new(keySet)
+	for i, word := range matches {
+		for ; word != 0; word &= word - 1 {
+			key := int64(i*64 + mathbits.TrailingZeros64(word))
+			s.add(key, key)
+		}
+		if len(s.ranges) > 1<<14 {
+			return &keySet{scattered: true, filter: matches}
+		}
+	}
+	return s
+}
+
+// buildFilter spares keep a search for most keys, when there are several ranges.
+func (s *keySet) buildFilter() {
+	if len(s.ranges) < 2 {
+		return
+	}
+	s.low = s.ranges[0].low
+	span := uint64(s.ranges[len(s.ranges)-1].high - s.low)
+	s.shift = uint(max(mathbits.Len64(span)-min(mathbits.Len(uint(len(s.ranges)))+12, 24), 0))
+	s.filter = make([]uint64, span>>s.shift/64+1)
+	for _, r := range s.ranges {
+		for at, last := uint64(r.low-s.low)>>s.shift, uint64(r.high-s.low)>>s.shift; at <= last; at = at&^63 + 64 {
+			s.filter[at/64] |= (1<<(min(last-at, 63)+1) - 1) << (at % 64)
+		}
+	}
+}
+
+// firstReaching returns the first range that ends at or after key.
+func (s *keySet) firstReaching(key int64) int {
+	return sort.Search(len(s.ranges), func(i int) bool { return s.ranges[i].high >= key })
+}
+
+// covers reports whether some, and whether all, of the keys from low to high pass.
+func (s *keySet) covers(low, high int64) (some, all bool) {
+	i := s.firstReaching(low)
+	if i == len(s.ranges) {
+		return s.scattered, false
+	}
+	return s.ranges[i].low <= high, s.ranges[i].low <= low && s.ranges[i].high >= high
+}
+
+// keep stores in dst the owners of the keys that pass, and returns them.
+func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
+	s.filtered.Do(s.buildFilter)
+	dst, owners = bits.Resize(dst, len(keys)), owners[:len(keys)]
+	n := 0
+	switch {
+	case s.filter == nil:
+		low, span := s.ranges[0].low, uint64(s.ranges[0].high-s.ranges[0].low)
+		for i, key := range keys {
+			dst[n] = owners[i]
+			n += int(bits.Bit(uint64(key-low) <= span))
+		}
+	case s.shift == 0:
+		filter, low := s.filter, s.low
+		for i, key := range keys {
+			if at := uint64(key - low); at/64 < uint64(len(filter)) {
+				dst[n] = owners[i]
+				n += int(filter[at/64] >> (at % 64) & 1)
+			}
+		}
+	default:
+		for i, key := range keys {
+			if at := uint64(key-s.low) >> (s.shift & 63); at/64 < uint64(len(s.filter)) && s.filter[at/64]>>(at%64)&1 != 0 {
+				some, _ := s.covers(key, key)
+				dst[n] = owners[i]
+				n += int(bits.Bit(some))
+			}
+		}
+	}
+	return dst[:n]
+}

@@ -1,0 +1,99 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+
+	"profiled/column"
+	"profiled/expr"
+)
+
+// planner turns conditions into nodes. It runs under parallel.Guard, and reports a failure by panicking with it.
+type planner struct {
+	ctx context.Context
+	Table
+}
+
+func (p *planner) plan(cond expr.Cond) node {
+	switch cond := cond.(type) {
+	case expr.Const:
+		if cond {
+			return everyone
+		}
+		return nobody
+	case *expr.And:
+		var terms []term
+		for _, n := range p.planAll(cond.All) {
+			terms = append(terms, term{n, false})
+		}
+		for _, n := range p.planAll(cond.Except) {
+			terms = append(terms, term{n, true})
+		}
+		return newConjunction(terms...)
+	case *expr.Or:
+		return newUnion(false, p.planAll(cond.Terms)...)
+	case *expr.Xor:
+		return newUnion(true, p.planAll(cond.Terms)...)
+	case *expr.In:
+		return p.planIn(cond)
+	case *expr.Like:
+		if field, ok := cond.Operand.(*expr.Field); ok {
+			return p.leaf(field, func(c *column.Column) (*keySet, bool) { return p.keysLike(c, cond.Pattern), true })
+		}
+		return p.compute(cond, cond.Operand)
+	case *expr.Compare:
+		return p.compute(cond, cond.Left, cond.Right)
+	default:
+		panic(fmt.Sprintf("scan: no plan for %T", cond))
+	}
+}
+
+func (p *planner) planAll(conds []expr.Cond) []node {
+	nodes := make([]node, len(conds))
+	for i, cond := range conds {
+		nodes[i] = p.plan(cond)
+	}
+	return nodes
+}
+
+// planIn gets a test to the index whenever its operand depends on one field at a time.
+func (p *planner) planIn(test *expr.In) node {
+	of := func(operand expr.Scalar) node { return p.planIn(&expr.In{Operand: operand, Ranges: test.Ranges}) }
+	switch operand := test.Operand.(type) {
+	case *expr.Literal:
+		return p.plan(expr.Const(!operand.Missing && test.Ranges.Contain(operand.Value)))
+	case *expr.Field:
+		return p.leaf(operand, func(c *column.Column) (*keySet, bool) { return keysIn(c, test.Ranges), true })
+	case *expr.If:
+		return newChoice(p.plan(operand.When), of(operand.Then), of(operand.Else))
+	case *expr.Coalesce:
+		if _, ok := operand.First.(*expr.Field); ok {
+			return newChoice(p.plan(expr.Present(operand.First)), of(operand.First), of(operand.Second))
+		}
+	case *expr.Call:
+		if f, ok := functionOfField(operand, p.Zone); ok {
+			if n := p.leaf(f.field, func(c *column.Column) (*keySet, bool) { return f.keysGiving(c, test.Ranges) }); n != nil {
+				return n
+			}
+		}
+	}
+	return p.compute(test, test.Operand)
+}
+
+// leaf tests a field for the keys that choose picks. It is nil if choose cannot.
+func (p *planner) leaf(field *expr.Field, choose func(*column.Column) (*keySet, bool)) node {
+	c := p.column(field)
+	keys, ok := choose(c)
+	if !ok {
+		return nil
+	}
+	return newLookup(c, keys, p.Rows.Count())
+}
+
+func (p *planner) column(field *expr.Field) *column.Column {
+	c, err := p.Column(field.Of.Name)
+	if err != nil {
+		panic(err)
+	}
+	return c
+}

@@ -1,0 +1,150 @@
+// Package scan runs a checked condition over columns, one block of 65,536 rows at a time and on all cores. A block's
+// work stays in the cache, in scratch space that is reused, and the cheapest clause narrows it for the others.
+package scan
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"profiled/column"
+	"profiled/expr"
+	"profiled/internal/bits"
+	"profiled/internal/parallel"
+)
+
+// Table is what a condition is run over.
+type Table struct {
+	// Rows are the rows that exist. Every result is a part of them.
+	Rows   *Set
+	Column func(name string) (*column.Column, error)
+	Zone   *time.Location
+}
+
+// Query is a condition, planned for a table. It runs one scan at a time.
+type Query struct {
+	table Table
+	root  node
+}
+
+// Plan prepares a condition.
+func Plan(ctx context.Context, table Table, cond expr.Cond) (*Query, error) {
+	q := &Query{table: table}
+	return q, parallel.Guard(func() error {
+		q.root = (&planner{ctx, table}).plan(cond)
+		return nil
+	})
+}
+
+// Worker is one core's scratch space during a scan.
+type Worker struct {
+	// Number is below parallel.Workers, and Block is the block in hand.
+	Number, Block int
+	Reader        column.Reader
+
+	list   bits.RowList
+	flags  bits.Flags
+	picked []uint16
+	codes  []uint16
+	spare  []*bits.Block
+	result bits.Block
+}
+
+var workers = sync.Pool{New: func() any { return new(Worker) }}
+
+// List lists rows. The list is valid until the next call.
+func (w *Worker) List(rows *bits.Block) []uint16 { return rows.Rows(&w.list) }
+
+// take lends a block, until it is given back.
+func (w *Worker) take() *bits.Block {
+	if len(w.spare) == 0 {
+		return new(bits.Block)
+	}
+	block := w.spare[len(w.spare)-1]
+	w.spare = w.spare[:len(w.spare)-1]
+	return block
+}
+
+func (w *Worker) give(block *bits.Block) { w.spare = append(w.spare, block) }
+
+// gather returns the values of those rows that have any, and the row of each.
+func (w *Worker) gather(c *column.Column, rows *bits.Block) (owners []uint16, keys []int64) {
+	w.Reader.Seek(c, w.Block)
+	if w.Reader.Present != bits.Full {
+		both := w.take()
+		defer w.give(both)
+		if bits.And(both, rows, w.Reader.Present) == 0 {
+			return nil, nil
+		}
+		rows = both
+	}
+	return w.Reader.Gather(w.List(rows))
+}
+
+// crew is the workers of one scan.
+type crew []*Worker
+
+func (c crew) release() {
+	for _, w := range c {
+		if w != nil {
+			workers.Put(w)
+		}
+	}
+}
+
+// match evaluates a block with one of the crew.
+func (q *Query) match(c crew, worker, block int) (*Worker, Rows) {
+	if c[worker] == nil {
+		c[worker] = workers.Get().(*Worker)
+	}
+	w, all := c[worker], q.table.Rows.Block(block)
+	w.Number, w.Block = worker, block
+	if all.N == 0 {
+		return w, all
+	}
+	return w, narrow(&w.result, all, q.root.eval(w, all, &w.result))
+}
+
+// Each calls visit for every block with a match, from several goroutines. The rows are valid during the call.
+func (q *Query) Each(ctx context.Context, visit func(w *Worker, rows Rows) error) error {
+	c := make(crew, parallel.Workers())
+	defer c.release()
+	return parallel.Each(ctx, q.table.Rows.Blocks(), func(worker, block int) error {
+		if w, rows := q.match(c, worker, block); rows.N > 0 {
+			return visit(w, rows)
+		}
+		return nil
+	})
+}
+
+// InOrder is Each with the turn of parallel.InOrder.
+func (q *Query) InOrder(ctx context.Context, visit func(w *Worker, rows Rows, turn func() error) error) error {
+	c := make(crew, parallel.Workers())
+	defer c.release()
+	return parallel.InOrder(ctx, q.table.Rows.Blocks(), func(worker, block int, turn func() error) error {
+		if w, rows := q.match(c, worker, block); rows.N > 0 {
+			return visit(w, rows, turn)
+		}
+		return nil
+	})
+}
+
+// Count counts the matching rows.
+func (q *Query) Count(ctx context.Context) (int, error) {
+	var total atomic.Int64
+	err := q.Each(ctx, func(_ *Worker, rows Rows) error {
+		total.Add(int64(rows.N))
+		return nil
+	})
+	return int(total.Load()), err
+}
+
+// Set returns the matching rows.
+func (q *Query) Set(ctx context.Context) (*Set, error) {
+	set := NewSet(q.table.Rows.Blocks())
+	return set, q.Each(ctx, func(w *Worker, rows Rows) error {
+		set.Put(w.Block, rows)
+		return nil
+	})
+}
