@@ -1,5 +1,10 @@
 package column
 
+import (
+	"strconv"
+	"strings"
+)
+
 // Batch is some users and their values, on their way out. Its strings may point into mapped files, so it is valid
 // only during the call that receives it.
 type Batch struct {
@@ -10,6 +15,38 @@ type Batch struct {
 
 // Len is the number of users.
 func (b *Batch) Len() int { return b.IDs.Len() }
+
+// Append adds the users of another batch with the same columns.
+func (b *Batch) Append(other *Batch) {
+	users := b.Len()
+	for i := range b.Columns {
+		v, more := &b.Columns[i], &other.Columns[i]
+		if v.Type = more.Type; len(v.Ends) > 0 || len(more.Ends) > 0 {
+			for len(v.Ends) < users {
+				v.Ends = append(v.Ends, uint32(len(v.Ends)+1))
+			}
+			for user := range other.Len() {
+				_, end := more.Span(user)
+				v.Ends = append(v.Ends, uint32(v.Len()+end))
+			}
+		}
+		v.Keys, v.Labels = append(v.Keys, more.Keys...), append(v.Labels, more.Labels...)
+	}
+	ids := &b.IDs
+	if users == 0 {
+		ids.Type = other.IDs.Type
+	}
+	ids.Keys = append(ids.Keys, other.IDs.Keys...)
+	if ids.Type.Kind == String || other.IDs.Type.Kind == String {
+		for _, id := range ids.Keys {
+			ids.Labels = append(ids.Labels, strconv.FormatInt(id, 10))
+		}
+		for _, id := range other.IDs.Labels {
+			ids.Labels = append(ids.Labels, strings.Clone(id)) // a printed ID lasts only as long as its batch
+		}
+		ids.Type.Kind, ids.Keys = String, nil
+	}
+}
 
 // Vector has a field's values for each user of a Batch: in Labels if the type is labelled, and in Keys otherwise.
 type Vector struct {
@@ -52,6 +89,19 @@ func (v *Vector) Add(value Value) {
 		v.Labels = append(v.Labels, value.Label)
 	} else {
 		v.Keys = append(v.Keys, value.Key)
+	}
+}
+
+// Pick sets v to the values of some users of another vector.
+func (v *Vector) Pick(other *Vector, users []uint32) {
+	v.Reset(other.Type)
+	for _, user := range users {
+		for i, end := other.Span(int(user)); i < end; i++ {
+			v.Add(other.Value(i))
+		}
+		if len(other.Ends) > 0 {
+			v.Ends = append(v.Ends, uint32(v.Len()))
+		}
 	}
 }
 

@@ -61,6 +61,17 @@ func (c *Clock) Timestamp(wall int64) int64 {
 	return wall - before
 }
 
+// Timestamps is Timestamp for many wall times, in place.
+func (c *Clock) Timestamps(walls []int64) {
+	for i, wall := range walls {
+		if c.from+Day <= wall && wall < c.to-Day {
+			walls[i] = wall - c.offset
+		} else {
+			walls[i] = c.Timestamp(wall)
+		}
+	}
+}
+
 // Date is the day that a timestamp falls in.
 func (c *Clock) Date(timestamp int64) int64 { return FloorDiv(c.Wall(timestamp), Day) }
 

@@ -17,6 +17,9 @@ type Cells struct {
 	Labels Texts
 }
 
+// Span is the rows from From to before To.
+type Span struct{ From, To int }
+
 // Reset empties the cells and keeps their memory.
 func (c *Cells) Reset(t Type) {
 	c.Type, c.Rows, c.Keys = t, c.Rows[:0], c.Keys[:0]
@@ -49,6 +52,14 @@ func (c *Cells) Search(row int) int {
 	}
 	i, _ := slices.BinarySearch(c.Rows, uint32(row))
 	return i
+}
+
+// ValuesOf returns the values of a row.
+func (c *Cells) ValuesOf(row int) (values []Value) {
+	for i := c.Search(row); i < len(c.Keys) && int(c.Row(i)) == row; i++ {
+		values = append(values, c.Value(i))
+	}
+	return values
 }
 
 // SpellRows fills in Rows where it was left empty.
@@ -118,6 +129,19 @@ func (c *Cells) Append(other *Cells, shift int) {
 	for i, key := range other.Keys {
 		keys[i] = renumbered[key]
 	}
+}
+
+// Keep removes the values that wanted does not report.
+func (c *Cells) Keep(wanted func(i int) bool) {
+	c.SpellRows()
+	kept := 0
+	for i := range c.Keys {
+		if wanted(i) {
+			c.Rows[kept], c.Keys[kept] = c.Rows[i], c.Keys[i]
+			kept++
+		}
+	}
+	c.Rows, c.Keys = c.Rows[:kept], c.Keys[:kept]
 }
 
 // Nowhere, as a row's new place, drops the row.

@@ -54,6 +54,19 @@ func (c *Cells) Convert(to Type, clock *Clock) error {
 	return nil
 }
 
+// Unify converts several cells to one type: to, or its wide form if any of them needs that.
+func Unify(to Type, clock *Clock, all ...*Cells) error {
+	for _, cells := range all {
+		if err := cells.Convert(to, clock); err != nil {
+			return err
+		}
+		if cells.Type != to {
+			return Unify(cells.Type, clock, all...)
+		}
+	}
+	return nil
+}
+
 func (t Type) holds(text string) bool {
 	_, ok := t.Parse(text, nil)
 	return ok

@@ -55,6 +55,26 @@ func ParseNumber(text string) (*big.Rat, bool) {
 	return new(big.Rat).SetString(text)
 }
 
+// IntID returns the integer that prints as exactly this text, if there is one: 42, but not 042 or +42.
+func IntID(text string) (int64, bool) {
+	digits, negative := strings.CutPrefix(text, "-")
+	if digits == "" || len(digits) > MaxDigits+1 || digits[0] == '0' && text != "0" {
+		return 0, false
+	}
+	var n uint64
+	for i := range len(digits) {
+		digit := digits[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(digit)
+	}
+	if negative {
+		return -int64(n), n <= -math.MinInt64
+	}
+	return int64(n), n <= math.MaxInt64
+}
+
 // Moment is a date or a time as it was written.
 type Moment struct {
 	Wall, Offset     int64

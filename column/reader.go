@@ -17,6 +17,7 @@ type Reader struct {
 	// before counts the present rows before each word, unless all are present.
 	before  [bits.BlockWords]uint16
 	scratch bits.Block
+	among   []uint16
 	places  []uint16
 	owners  []uint16
 	found   []int64
@@ -107,19 +108,24 @@ func (r *Reader) Chunk(dst *bits.Ints, chunk int) {
 	}
 }
 
-// Fill sets v to the values of the rows, which need not be present.
+// Among returns those of the rows that are present.
+func (r *Reader) Among(rows []uint16) []uint16 {
+	if r.Present == bits.Full {
+		return rows
+	}
+	r.among = bits.Resize(r.among, len(rows))
+	n := 0
+	for _, row := range rows {
+		r.among[n] = row
+		n += int(bits.Bit(r.Present.Has(row)))
+	}
+	return r.among[:n]
+}
+
+// Fill sets v to the values of ascending rows, which need not be present.
 func (r *Reader) Fill(v *Vector, rows []uint16) {
 	v.Reset(r.column.Type)
-	present := rows
-	if r.Present != bits.Full {
-		r.places = bits.Resize(r.places, len(rows))
-		n := 0
-		for _, row := range rows {
-			r.places[n] = row
-			n += int(bits.Bit(r.Present.Has(row)))
-		}
-		present = append([]uint16(nil), r.places[:n]...)
-	}
+	present := r.Among(rows)
 	owners, keys := r.Gather(present)
 	if v.Type.Labelled() {
 		v.Labels = r.column.Labels.Gather(v.Labels, keys)
@@ -138,10 +144,10 @@ func (r *Reader) Fill(v *Vector, rows []uint16) {
 	}
 }
 
-// AppendTo adds to cells, which have the column's type, all its values but those of the rows that skip marks.
-func (c *Column) AppendTo(cells *Cells, skip func(block int) *bits.Block) {
+// ReadAll sets cells to the column's values, but for the rows that skip marks.
+func (c *Column) ReadAll(cells *Cells, skip func(block int) *bits.Block) {
 	r, list, kept := new(Reader), new(bits.RowList), new(bits.Block)
-	firstLabel := int64(cells.Labels.Len())
+	cells.Reset(c.Type)
 	for i := range c.Labels.Count {
 		cells.Labels.Add(c.Labels.At(i))
 	}
@@ -154,9 +160,6 @@ func (c *Column) AppendTo(cells *Cells, skip func(block int) *bits.Block) {
 		for _, row := range owners {
 			rows = append(rows, uint32(block*bits.BlockRows)+uint32(row))
 		}
-		added := cells.ExtendRows(rows)
-		for i, key := range keys {
-			added[i] = firstLabel + key
-		}
+		copy(cells.ExtendRows(rows), keys)
 	}
 }

@@ -56,7 +56,8 @@ func (r Range) Keys() (low, high int64) {
 	return r.Low.Value.Key, r.High.Value.Key - 1
 }
 
-func (r Range) empty() bool { return r.Low.compare(r.High) >= 0 }
+// Empty reports whether no value is in the range.
+func (r Range) Empty() bool { return r.Low.compare(r.High) >= 0 }
 
 // Ranges is a set of values, as ranges that are in order, not empty, and apart.
 type Ranges []Range
@@ -74,7 +75,7 @@ func (rs Ranges) normal() Ranges {
 	set := rs[:0]
 	for _, r := range rs {
 		switch last := len(set) - 1; {
-		case r.empty():
+		case r.Empty():
 		case last < 0 || set[last].High.compare(r.Low) < 0:
 			set = append(set, r)
 		case set[last].High.compare(r.High) < 0:
@@ -93,7 +94,7 @@ func (rs Ranges) intersect(other Ranges) (both Ranges) {
 		if r.Low.compare(other[0].Low) < 0 {
 			r.Low = other[0].Low
 		}
-		if !r.empty() {
+		if !r.Empty() {
 			both = append(both, r)
 		}
 		rs = rs[1:]

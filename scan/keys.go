@@ -139,3 +139,17 @@ func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
 	}
 	return dst[:n]
 }
+
+// Has reports whether a column has a value in a range, as far as its labels and bins tell.
+func Has(c *column.Column, r expr.Range) (maybe, sure bool) {
+	if r.Empty() {
+		return false, true
+	}
+	keys := keysIn(c, expr.Ranges{r})
+	if c.Type.Labelled() {
+		return len(keys.ranges) > 0, true
+	}
+	l := lookup{column: c, keys: keys}
+	whole := l.classify()
+	return len(whole)+len(l.partial) > 0, len(whole) > 0 || len(l.partial) == 0
+}

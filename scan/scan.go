@@ -31,10 +31,11 @@ type Query struct {
 // Plan prepares a condition.
 func Plan(ctx context.Context, table Table, cond expr.Cond) (*Query, error) {
 	q := &Query{table: table}
-	return q, parallel.Guard(func() error {
+	err := parallel.Guard(func() error {
 		q.root = (&planner{ctx, table}).plan(cond)
 		return nil
 	})
+	return q, err
 }
 
 // Worker is one core's scratch space during a scan.

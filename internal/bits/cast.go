@@ -23,12 +23,12 @@ func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 // TextBytes views a string as bytes, which must not be changed.
 func TextBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// Resize returns a slice of n elements, in s's memory when they fit. Their values are unspecified.
+// Resize returns a slice of n elements, in s's memory when they fit. New memory is zero.
 func Resize[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	return Reserve[T](nil, n+n/8)[:n]
+	return Reserve(s[:0], n)[:n]
 }
 
 // Reserve makes room in s for n more elements. Large buffers ask for huge pages, which spares a load most of its
@@ -44,3 +44,8 @@ func Reserve[T any](s []T, n int) []T {
 	copy(grown, s)
 	return grown
 }
+
+// Keep does nothing, but the compiler cannot tell. Loads that are made only to fill the cache end in it.
+//
+//go:noinline
+func Keep(uint64) {}

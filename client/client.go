@@ -1,0 +1,123 @@
+// Package client is the Go client of the REST API. The command line uses it too.
+//
+//	c := client.New("http://127.0.0.1:8080", token)
+//	n, err := c.Count(ctx, "gender = 'M' AND member_level < 5")
+//
+// Call reaches every route of package wire. An error from the server is a *wire.Problem.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"profiled/wire"
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	// HTTP sends the requests.
+	HTTP        *http.Client
+	base, token string
+}
+
+// New returns a client of the server at a URL.
+func New(server, token string) *Client {
+	return &Client{http.DefaultClient, strings.TrimSuffix(server, "/"), token}
+}
+
+// Over returns a client that gets its connections from dial.
+func Over(dial func(context.Context) (net.Conn, error)) *Client {
+	transport := &http.Transport{
+		DialContext:    func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
+		ReadBufferSize: 64 << 10,
+	}
+	return &Client{HTTP: &http.Client{Transport: transport}, base: "http://profiled"}
+}
+
+// Call makes a request whose reply is JSON.
+func Call[Request, Reply any](ctx context.Context, c *Client, route wire.Route[Request, Reply], request Request) (*Reply, error) {
+	response, err := c.sendJSON(ctx, route.Endpoint, request)
+	if err != nil {
+		return nil, err
+	}
+	return decode[Reply](response)
+}
+
+func decode[Reply any](response *http.Response) (*Reply, error) {
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	reply := new(Reply)
+	if err == nil {
+		err = json.Unmarshal(body, reply)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the server's reply: %w", err)
+	}
+	return reply, nil
+}
+
+func (c *Client) sendJSON(ctx context.Context, e wire.Endpoint, request any) (*http.Response, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	path := e.Path
+	if !e.HasBody() || strings.Contains(path, "{") {
+		if path, err = pathOf(e, body); err != nil {
+			return nil, err
+		}
+	}
+	if !e.HasBody() {
+		return c.send(ctx, e.Method, path, nil, nil)
+	}
+	return c.send(ctx, e.Method, path, http.Header{"Content-Type": {"application/json"}}, bytes.NewReader(body))
+}
+
+// pathOf puts a request's fields in the path and, if it has no body, in the query.
+func pathOf(e wire.Endpoint, request []byte) (string, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(request, &fields); err != nil {
+		return "", err
+	}
+	path, query := e.Path, url.Values{}
+	for name, raw := range fields {
+		value := string(raw)
+		_ = json.Unmarshal(raw, &value) // a string loses its quotes, and anything else stays as it is
+		if strings.Contains(path, "{"+name+"}") {
+			path = strings.Replace(path, "{"+name+"}", url.PathEscape(value), 1)
+		} else if !e.HasBody() {
+			query.Set(name, value)
+		}
+	}
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?"), nil
+}
+
+// send returns a successful response, whose body the caller closes.
+func (c *Client) send(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.HTTP.Do(request)
+	if err != nil || response.StatusCode < 300 {
+		return response, err
+	}
+	problem, err := decode[wire.Problem](response)
+	if err != nil || problem.Detail == "" {
+		problem = &wire.Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
+	}
+	return nil, problem
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"profiled/host"
+	"profiled/wire"
+)
+
+type countCommand struct{ wire.CountRequest }
+
+func (c *countCommand) Run(g *globals) error {
+	return pointAt(c.Expr, call(g, host.Read, wire.Count, c.CountRequest, func(reply *wire.CountReply) {
+		warn(reply.Warnings)
+		out("%d", reply.Count)
+	}))
+}
+
+type profileCommand struct{ wire.ProfileRequest }
+
+func (c *profileCommand) Run(g *globals) error {
+	return pointAt(c.Expr, call(g, host.Read, wire.Profile, c.ProfileRequest, func(reply *wire.ProfileReply) {
+		warn(reply.Warnings)
+		out("%s of %s (%s) in generation %s", commas(reply.Count), counted(reply.Total, "user"), percent(reply.Count, reply.Total), reply.Generation)
+		for _, tag := range reply.Tags {
+			showProfile(tag)
+		}
+	}))
+}
+
+func showProfile(tag wire.TagProfile) {
+	var facts []string
+	if tag.Missing > 0 {
+		facts = append(facts, commas(tag.Missing)+" missing")
+	}
+	if mean, err := strconv.ParseFloat(string(tag.Mean), 64); err == nil {
+		facts = append(facts, fmt.Sprintf("min %s, mean %.6g, max %s, sum %s", plain(tag.Min), mean, plain(tag.Max), plain(tag.Sum)))
+	} else if tag.Min != nil {
+		facts = append(facts, fmt.Sprintf("from %s to %s", plain(tag.Min), plain(tag.Max)))
+	}
+	out("\n%s", strings.TrimSuffix(printable(tag.Tag)+"  ("+strings.Join(facts, "; ")+")", "  ()"))
+	rows := table{indent: "  ", layout: "lrrl"}
+	add := func(label string, s wire.Share) {
+		rows.add(label, commas(s.Count), fmt.Sprintf("%.1f%%", 100*s.Share), fmt.Sprintf("TGI %.0f", s.TGI), strings.Repeat("█", int(s.Share*30+0.5)))
+	}
+	for _, v := range tag.Values {
+		add(plain(v.Value), v.Share)
+	}
+	for i, b := range tag.Buckets {
+		switch from, to := plain(b.From), plain(b.To); {
+		case b.Count == 0:
+		case i == 0:
+			add("below "+to, b.Share)
+		case i == len(tag.Buckets)-1:
+			add(from+" and up", b.Share)
+		default:
+			add(from+" to <"+to, b.Share)
+		}
+	}
+	if rows.print(); tag.Others > 0 {
+		out("  and %s", counted(tag.Others, "other value"))
+	}
+}
+
+type tagsCommand struct{ wire.At }
+
+func (c *tagsCommand) Run(g *globals) error {
+	return call(g, host.Read, wire.Tags, c.At, func(reply *wire.TagsReply) {
+		rows := table{layout: "llrr"}
+		rows.add("TAG", "TYPE", "USERS", "COVERAGE", "AS OF")
+		for _, tag := range reply.Tags {
+			rows.add(tag.Name, typeOf(tag), commas(tag.Users), percent(tag.Users, reply.Total), tag.AsOf.Format(minuteLayout))
+		}
+		rows.print()
+	})
+}
+
+const minuteLayout = "2006-01-02 15:04"
+
+func typeOf(tag wire.Tag) string {
+	if tag.List {
+		return tag.Type + "[]"
+	}
+	return tag.Type
+}
+
+type userCommand struct{ wire.UserRequest }
+
+func (c *userCommand) Run(g *globals) error {
+	return call(g, host.Read, wire.User, c.UserRequest, func(reply *wire.UserReply) {
+		var rows table
+		for _, name := range slices.Sorted(maps.Keys(reply.Tags)) {
+			rows.add(name, plain(reply.Tags[name]))
+		}
+		rows.print()
+	})
+}

@@ -1,0 +1,79 @@
+// Command profiled loads user tags and answers questions about them: exact counts, profiles and ID lists.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// Help for the fields of package wire comes from their doc tags, which the OpenAPI document shows too.
+type commandLine struct {
+	globals
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo  demoCommand  `cmd:"" group:"Serve" help:"Generate a sample shop, load it and serve it."`
+	Serve serveCommand `cmd:"" group:"Serve" help:"Serve the REST API."`
+
+	Count   countCommand   `cmd:"" group:"Ask" help:"Count a crowd."`
+	Profile profileCommand `cmd:"" group:"Ask" help:"Show how a crowd differs from everyone."`
+	Export  exportCommand  `cmd:"" group:"Ask" help:"Write a crowd's IDs, with any tags."`
+	Tags    tagsCommand    `cmd:"" group:"Ask" help:"List the tags."`
+	User    userCommand    `cmd:"" group:"Ask" help:"Show one user's tags."`
+
+	Load        loadCommand        `cmd:"" group:"Load" help:"Load tags into a new generation."`
+	Drop        dropCommand        `cmd:"" group:"Load" help:"Drop tags, in a new generation."`
+	Generations generationsCommand `cmd:"" group:"Load" help:"List the generations."`
+	Switch      switchCommand      `cmd:"" group:"Load" help:"Make a staged or kept generation live."`
+	Rollback    rollbackCommand    `cmd:"" group:"Load" help:"Go back to the previous generation."`
+	Discard     discardCommand     `cmd:"" group:"Load" help:"Discard the staged generation."`
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("profiled"), kong.Vars{"version": version()},
+		kong.Description("Exact counts, profiles and exports of users, by their tags."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs))
+	command, err := parser.Parse(os.Args[1:])
+	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && len(os.Args) == 1 {
+		parser.Stdout = os.Stderr
+		_ = wrong.Context.PrintUsage(false)
+		return 2
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "profiled: %v\nRun it with --help for the usage.\n", err)
+		return 2
+	}
+	// A second signal ends the process at once.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	line.ctx = ctx
+	if err := command.Run(&line.globals); err != nil {
+		fmt.Fprintln(os.Stderr, "profiled:", err)
+		return 1
+	}
+	return 0
+}
+
+func helpFromDocs(k *kong.Kong) error {
+	return kong.Visit(k.Model, func(node kong.Visitable, next kong.Next) error {
+		if value, ok := node.(*kong.Value); ok && value.Help == "" {
+			value.Help = value.Tag.Get("doc")
+		}
+		return next(nil)
+	})
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}

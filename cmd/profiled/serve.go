@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"profiled/host"
+)
+
+type serveCommand struct {
+	Listen string `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
+}
+
+// grace is how long requests may go on after a signal to stop.
+const grace = 10 * time.Second
+
+func (c *serveCommand) Run(g *globals) error {
+	return c.serve(g, func(*host.Host, string) error { return nil })
+}
+
+// serve listens, calls started with the server's URL, and goes on until a signal comes.
+func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) error) (err error) {
+	h, err := host.Serve(g.ctx, g.config(), g.waiting)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		err = errors.Join(err, h.Close(ctx))
+	}()
+	token := g.Token
+	if token == "" {
+		if token, err = h.Token(); err != nil {
+			return err
+		}
+	}
+	address, err := h.Listen(c.Listen, token)
+	if err != nil {
+		return err
+	}
+	url := "http://" + address.String()
+	if say("Serving %s on %s", g.Data, url); g.Token == "" {
+		say("Sign in: %s/#token=%s", url, token)
+	}
+	if err := started(h, url); err != nil {
+		return err
+	}
+	<-g.ctx.Done()
+	return nil
+}

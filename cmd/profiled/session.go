@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+
+	"profiled/client"
+	"profiled/host"
+	"profiled/wire"
+)
+
+type globals struct {
+	Data     string `env:"PROFILED_DATA" default:"./profiled-data" placeholder:"DIR" help:"The data directory; ./profiled-data by default."`
+	Server   string `env:"PROFILED_SERVER" placeholder:"URL" help:"Use this server instead of a data directory."`
+	Token    string `env:"PROFILED_TOKEN" help:"The token to send to --server, or the admin token of serve."`
+	Timezone string `env:"PROFILED_TIMEZONE" placeholder:"ZONE" help:"The time zone of a new store; the machine's by default."`
+	JSON     bool   `help:"Print the REST reply."`
+
+	ctx context.Context
+}
+
+func (g *globals) config() host.Config { return host.Config{Dir: g.Data, Timezone: g.Timezone} }
+
+func (g *globals) waiting() { say("Waiting for another command to finish with %s ...", g.Data) }
+
+// with runs do with a client of the server, of the server beside the data directory, or of the directory itself.
+func (g *globals) with(need host.Need, do func(*client.Client) error) error {
+	if g.Server != "" {
+		if !strings.Contains(g.Server, "://") {
+			g.Server = "http://" + g.Server
+		}
+		return do(client.New(g.Server, g.Token))
+	}
+	slog.SetLogLoggerLevel(slog.LevelError + 1) // the command reports its own errors
+	for {
+		session, err := host.Connect(g.ctx, g.config(), need, g.waiting)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(do(session.Client), session.Close(g.ctx))
+		if _, unanswered := errors.AsType[*url.Error](err); !unanswered || !session.Guest || g.ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// call makes one request and shows its reply.
+func call[Request, Reply any](g *globals, need host.Need, route wire.Route[Request, Reply], request Request, show func(*Reply)) error {
+	return g.with(need, func(c *client.Client) error {
+		reply, err := client.Call(g.ctx, c, route, request)
+		if err != nil {
+			return err
+		}
+		return present(g, reply, show)
+	})
+}
+
+// present shows a reply for people or, with --json, as it came.
+func present[Reply any](g *globals, reply *Reply, show func(*Reply)) error {
+	if !g.JSON {
+		show(reply)
+		return stdout.Flush()
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(reply)
+}
+
+// pointAt adds to an expression's error the expression, with the mistake underlined.
+func pointAt(expr string, err error) error {
+	problem, ok := errors.AsType[*wire.Problem](err)
+	if !ok || problem.Position == 0 {
+		return err
+	}
+	text := []rune(strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(expr))
+	at := min(problem.Position-1, len(text))
+	from, to := max(at-50, 0), min(at+50, len(text))
+	marked := string(text[at:min(at+problem.Length, to)])
+	return fmt.Errorf("%w\n  %s\n  %s%s", err, printable(string(text[from:to])),
+		strings.Repeat(" ", widthOf(string(text[from:at]))), strings.Repeat("^", max(widthOf(marked), 1)))
+}

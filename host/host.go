@@ -1,0 +1,149 @@
+// Package host runs a data directory in this process: it takes the lock, opens the engine and listens. It also finds
+// whoever else does, so that a command reaches the same handlers with or without a server.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"profiled/api"
+	"profiled/embedded"
+	"profiled/internal/socket"
+	"profiled/internal/vfs"
+	"profiled/service"
+)
+
+// What a data directory holds. The sockets' directory admits only the owner.
+const (
+	storeDir  = "store"
+	lockFile  = "lock"
+	tokenFile = "token"
+	runDir    = "run"
+	// A server takes every request on serverSocket. A command that holds the lock lets others read through
+	// commandSocket.
+	serverSocket  = "server.sock"
+	commandSocket = "command.sock"
+)
+
+// Config says which data directory to use, and how.
+type Config struct {
+	Dir string
+	// Timezone is for a new store; "" is the machine's. An existing store must have it, if it is set.
+	Timezone string
+}
+
+// Host is an open data directory.
+type Host struct {
+	Service *service.Service
+
+	dir      string
+	lock     *flock.Flock
+	socket   string
+	servers  []*http.Server
+	requests sync.WaitGroup
+}
+
+var errLocked = errors.New("another process has the store")
+
+func socketPath(dir, name string) string { return filepath.Join(dir, runDir, name) }
+
+// open creates or opens a data directory and listens on one of its sockets, or returns errLocked.
+func open(config Config, socketName string) (_ *Host, err error) {
+	zone, err := zoneFor(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range []string{storeDir, runDir} {
+		if err := os.MkdirAll(filepath.Join(config.Dir, dir), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	h := &Host{dir: config.Dir, lock: flock.New(filepath.Join(config.Dir, lockFile)), socket: socketPath(config.Dir, socketName)}
+	if locked, err := h.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errLocked
+	}
+	defer func() {
+		if err != nil {
+			_ = h.Close(context.Background())
+		}
+	}()
+	engine, err := embedded.Open(vfs.Disk(filepath.Join(config.Dir, storeDir)), zone)
+	if err != nil {
+		return nil, err
+	}
+	h.Service = service.New(engine)
+	if err := sameZone(config, engine.Zone().String()); err != nil {
+		return nil, err
+	}
+	listener, err := socket.Listen(h.socket)
+	if err != nil {
+		return nil, err
+	}
+	h.serve(listener, api.Access{Local: true})
+	return h, nil
+}
+
+func (h *Host) serve(listener net.Listener, access api.Access) {
+	handler := api.New(h.Service, access)
+	server := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			h.requests.Add(1)
+			defer h.requests.Done()
+			handler.ServeHTTP(w, r)
+		}),
+	}
+	h.servers = append(h.servers, server)
+	go server.Serve(listener) //nolint:errcheck // it returns only once it is shut down
+}
+
+// Serve opens a data directory for a server. While a command has the lock it calls waiting, once, and waits.
+func Serve(ctx context.Context, config Config, waiting func()) (*Host, error) {
+	for tries := 0; ; tries++ {
+		h, err := open(config, serverSocket)
+		if !errors.Is(err, errLocked) {
+			return h, err
+		}
+		if answers(ctx, socketPath(config.Dir, serverSocket)) {
+			return nil, fmt.Errorf("another server is running on %s", config.Dir)
+		}
+		if err := pause(ctx, tries, waiting); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Listen serves the API on a TCP address, to callers with the token.
+func (h *Host) Listen(address, token string) (net.Addr, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	h.serve(listener, api.Access{Token: token})
+	return listener.Addr(), nil
+}
+
+// Close lets requests finish until ctx ends, cancels the jobs, and gives up the lock.
+func (h *Host) Close(ctx context.Context) (err error) {
+	_ = os.Remove(h.socket) // a stale one does no harm
+	for _, server := range h.servers {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	}
+	if h.requests.Wait(); h.Service != nil {
+		err = h.Service.Close()
+	}
+	return errors.Join(err, h.lock.Unlock())
+}

@@ -1,0 +1,120 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"profiled/column"
+	"profiled/engine"
+	"profiled/internal/fault"
+	"profiled/loader"
+	"profiled/wire"
+)
+
+// A load is refused with under defaultMinRows of its tags' last rows, or if under minMatched of its users are known
+// (or of the population, if that is smaller). A broken upstream job looks like the one, a wrong ID column like the other.
+const (
+	defaultMinRows = 0.75
+	minMatched     = 0.05
+)
+
+// Load answers wire.Load.
+func (s *Service) Load(ctx context.Context, request wire.LoadRequest) (*wire.Job, error) {
+	load, err := s.planLoad(request)
+	if err != nil {
+		return nil, err
+	}
+	if !callerOf(ctx).Local {
+		return nil, fault.Forbidden.Errorf("only the command line beside the server can name its files")
+	}
+	return s.jobs.start("load", strings.Join(request.Sources, ", "), func(ctx context.Context, progress *loader.Progress) (*wire.LoadReport, error) {
+		return s.runLoad(ctx, request.Input, load, progress)
+	}), nil
+}
+
+func (s *Service) planLoad(request wire.LoadRequest) (engine.Load, error) {
+	load := engine.Load{
+		Replace: request.Replace, Merge: request.Merge, Stage: request.Stage, OnDuplicate: request.OnDuplicate,
+		AsOf: s.Now().Truncate(time.Microsecond), Check: func(figures *engine.Loaded) error { return guard(request, figures) },
+	}
+	switch share := request.MinRows; {
+	case len(request.Sources) == 0:
+		return load, fault.Invalid.Errorf("name the sources to load")
+	case request.Replace && request.Merge:
+		return load, fault.Invalid.Errorf("--replace and --merge exclude each other")
+	case load.OnDuplicate != "" && load.OnDuplicate != "first" && load.OnDuplicate != "last":
+		return load, fault.Invalid.Errorf("--on-duplicate takes first or last")
+	case share != nil && (*share < 0 || *share > 1):
+		return load, fault.Invalid.Errorf("--min-rows takes a share from 0 to 1")
+	case request.AsOf != "":
+		moment, ok := column.ParseMoment(request.AsOf)
+		if !ok {
+			return load, fault.Invalid.Errorf("--as-of takes a date or a time, like 2027-01-02 or '2027-01-02 03:00:00'")
+		}
+		load.AsOf = time.UnixMicro(moment.Timestamp(s.clock()))
+	}
+	return load, nil
+}
+
+func commas(n int) string { return humanize.Comma(int64(n)) }
+
+func guard(request wire.LoadRequest, figures *engine.Loaded) error {
+	refuse := func(format string, args ...any) error {
+		return fault.Conflict.Errorf("load refused: "+format+". Nothing changed; use --force to load it anyway", args...)
+	}
+	if request.Force {
+		return nil
+	}
+	if figures.Rows == 0 {
+		return refuse("the input is empty: it has 0 rows with an ID")
+	}
+	share := *cmp.Or(request.MinRows, new(defaultMinRows))
+	for _, tag := range figures.Tags {
+		if !request.Merge && float64(tag.InputRows) < share*float64(tag.InputRowsBefore) {
+			return refuse("it has %s rows for %s, under %.4g%% of the %s that the tag last came with (--merge changes only some users)",
+				commas(tag.InputRows), tag.Name, 100*share, commas(tag.InputRowsBefore))
+		}
+	}
+	if float64(figures.Matched) < minMatched*float64(min(figures.Users, figures.PopulationBefore)) {
+		return refuse("only %s of its %s users are in the live population of %s, so the ID column may be the wrong one",
+			commas(figures.Matched), commas(figures.Users), commas(figures.PopulationBefore))
+	}
+	return nil
+}
+
+func (s *Service) runLoad(ctx context.Context, input wire.Input, load engine.Load, progress *loader.Progress) (_ *wire.LoadReport, err error) {
+	start := time.Now()
+	if load.Table, err = loader.Open(ctx, input, s.engine.Zone(), progress); err != nil {
+		return nil, err
+	}
+	defer load.Table.Close()
+	if len(load.Table.Fields) == 0 {
+		return nil, fault.Invalid.Errorf("the input has no tags: there is no column but the ID")
+	}
+	loaded, err := s.engine.Load(ctx, load)
+	if err != nil {
+		return nil, err
+	}
+	report := &wire.LoadReport{
+		Generation: loaded.Generation, Staged: load.Stage, Files: load.Table.Files, IDColumn: load.Table.IDName(),
+		Rows: loaded.Rows, Skipped: loaded.Skipped, Duplicates: loaded.Duplicates, Users: loaded.Users,
+		NewUsers: loaded.Users - loaded.Matched, Total: loaded.Population, Dropped: loaded.Dropped, Bytes: loaded.Bytes,
+		Timezone: s.engine.Zone().String(), Warnings: append([]string{}, load.Table.Notes()...),
+	}
+	for _, tag := range loaded.Tags {
+		described := wire.LoadedTag{Tag: s.describeTag(tag.Tag)}
+		if before := tag.Before; before != nil {
+			if described.Before = new(s.describeTag(*before)); before.Type.String() != tag.Type.String() {
+				report.Warnings = append(report.Warnings, fmt.Sprintf("%s was %s and is now %s", tag.Name, before.Type, tag.Type))
+			}
+		}
+		report.Tags = append(report.Tags, described)
+	}
+	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	return report, nil
+}

@@ -1,0 +1,113 @@
+package service
+
+import (
+	"context"
+	"math"
+	"math/big"
+
+	"profiled/column"
+	"profiled/engine"
+	"profiled/internal/fault"
+	"profiled/wire"
+)
+
+const defaultTop = 20
+
+// Profile answers wire.Profile.
+func (s *Service) Profile(ctx context.Context, request wire.ProfileRequest) (*wire.ProfileReply, error) {
+	top := defaultTop
+	if request.Top != nil {
+		if top = *request.Top; top < 0 {
+			return nil, fault.Invalid.Errorf("top must be 0, for all values, or more")
+		}
+	}
+	c, err := s.open(ctx, request.Crowd)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Release()
+	if len(request.Tags) == 0 {
+		request.Tags = []string{"*"}
+	}
+	tags, err := fields(c, request.Tags)
+	if err != nil {
+		return nil, err
+	}
+	clock, breakdowns := s.clock(), make([]engine.Breakdown, len(tags))
+	for i, tag := range tags {
+		breakdowns[i] = engine.Breakdown{Tag: tag.Name, Top: top}
+		if kind := tag.Type.Kind; top > 0 && (kind.Number() || kind.Time()) {
+			spread, err := c.Spread(tag.Name)
+			if err != nil {
+				return nil, err
+			}
+			if spread.Distinct > max(top, defaultTop) {
+				breakdowns[i].Edges = bucketEdges(tag.Type, spread, clock)
+			}
+		}
+	}
+	count, distributions, err := c.Profile(ctx, c.cond, breakdowns)
+	if err != nil {
+		return nil, err
+	}
+	reply := &wire.ProfileReply{CountReply: wire.CountReply{Count: count, Total: c.Population(), Answer: c.answer}, Tags: []wire.TagProfile{}}
+	for i, tag := range tags {
+		reply.Tags = append(reply.Tags, tagProfile(tag, count, breakdowns[i].Edges, &distributions[i], clock))
+	}
+	return reply, nil
+}
+
+func tagProfile(tag column.Field, crowd int, edges []column.Value, d *engine.Distribution, clock *column.Clock) wire.TagProfile {
+	t := tag.Type
+	p := wire.TagProfile{
+		Tag: tag.Name, Type: t.Kind.String(), Missing: crowd - d.Users.Crowd,
+		Values: make([]wire.ValueShare, len(d.Values)), Others: d.Distinct - len(d.Values),
+	}
+	for i, v := range d.Values {
+		p.Values[i] = wire.ValueShare{Value: t.AppendJSON(nil, v.Value, clock), Share: shareOf(v.Counts, d.Users)}
+	}
+	for i, counts := range d.Buckets {
+		bucket := wire.BucketShare{Share: shareOf(counts, d.Users)}
+		if i > 0 {
+			bucket.From = t.AppendJSON(nil, edges[i-1], clock)
+		}
+		if i < len(edges) {
+			bucket.To = t.AppendJSON(nil, edges[i], clock)
+		}
+		p.Buckets = append(p.Buckets, bucket)
+	}
+	if stats := d.Stats; stats != nil {
+		p.Min, p.Max = t.AppendJSON(nil, stats.Min, clock), t.AppendJSON(nil, stats.Max, clock)
+		p.Mean, p.Sum = meanAndSum(t, stats, clock)
+	}
+	return p
+}
+
+func shareOf(value, tagged engine.Counts) wire.Share {
+	if value.Crowd == 0 {
+		return wire.Share{}
+	}
+	share := float64(value.Crowd) / float64(tagged.Crowd)
+	return wire.Share{Count: value.Crowd, Share: share, TGI: 100 * (share / (float64(value.Population) / float64(tagged.Population)))}
+}
+
+func floatJSON(f float64) wire.Value {
+	if math.IsNaN(f) {
+		return nil
+	}
+	return column.Type{Kind: column.Float}.AppendJSON(nil, column.Value{Key: column.FloatKey(f)}, nil)
+}
+
+func meanAndSum(t column.Type, stats *engine.Stats, clock *column.Clock) (mean, sum wire.Value) {
+	n := big.NewInt(int64(stats.N))
+	switch {
+	case t.Kind == column.Float:
+		return floatJSON(stats.FloatSum / float64(stats.N)), floatJSON(stats.FloatSum)
+	case t.Kind.Time():
+		return t.AppendJSON(nil, column.Value{Key: n.Div(stats.Sum, n).Int64()}, clock), nil
+	}
+	total := new(big.Rat).SetFrac(stats.Sum, column.BigPow10(t.Scale))
+	sum = wire.Value(total.FloatString(t.Scale))
+	average, _ := total.Quo(total, new(big.Rat).SetInt(n)).Float64()
+	return floatJSON(average), sum
+}

@@ -1,0 +1,240 @@
+package tagstore
+
+import (
+	"context"
+	"io"
+
+	"profiled/column"
+	"profiled/internal/bits"
+	"profiled/internal/fault"
+	"profiled/internal/parallel"
+)
+
+// Assignment is the ordinals of an input's rows.
+type Assignment struct {
+	// Ordinals has each row's, or column.Nowhere if the row has no ID.
+	Ordinals []uint32
+	// Users counts all ordinals, with the new ones.
+	Users int
+
+	dictionary Dictionary
+	added      *idTable
+}
+
+// batchSize is how many hash tables' slots are fetched together, so that their cache misses overlap.
+const batchSize = 128
+
+func keyOf(ids *column.Cells, i int) idKey {
+	if ids.Type.Kind == column.String {
+		return textKey(ids.Labels.At(int(ids.Keys[i])))
+	}
+	return idKey{number: ids.Keys[i]}
+}
+
+// Assign finds the ordinals of a column of IDs, ints or strings, with this many rows. New users get the next ones, in
+// the order of their rows: the first load, and later ones in the same order, then move no value.
+func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int) (*Assignment, error) {
+	a := &Assignment{Ordinals: bits.Resize([]uint32{}, rows), dictionary: d}
+	found := a.Ordinals[:len(ids.Keys)]
+	err := parallel.Each(ctx, bits.Blocks(len(found)), func(_, block int) error {
+		from := block * bits.BlockRows
+		part := found[from:min(from+bits.BlockRows, len(found))]
+		for i := range part {
+			part[i] = column.Nowhere
+		}
+		for _, s := range d {
+			s.findAll(ids, from, part)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.added = newIDTable(ids, found, d.Len())
+	if a.Users = d.Len() + a.added.count; a.Users > MaxUsers {
+		return nil, fault.Invalid.Errorf("a store holds at most %d users", MaxUsers)
+	}
+	for i, row := len(found)-1, rows-1; row > i; row-- { // spread them out, if some rows have no ID
+		if a.Ordinals[row] = column.Nowhere; i >= 0 && int(ids.Row(i)) == row {
+			a.Ordinals[row] = found[i]
+			i--
+		}
+	}
+	return a, nil
+}
+
+// findAll fills in those of the ordinals, for the IDs from `from` on, that the segment has.
+func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
+	buffer, next := make([]byte, 32), 0
+	for ; len(ordinals) > 0; from, ordinals = from+batchSize, ordinals[min(batchSize, len(ordinals)):] {
+		fetched := s.Slots == 0
+		batch := ordinals[:min(batchSize, len(ordinals))]
+		for i := range batch {
+			if batch[i] != column.Nowhere {
+				continue
+			}
+			key, possible := s.adapt(keyOf(ids, from+i), buffer)
+			if !possible {
+				continue
+			}
+			// Rows mostly come in the order of an earlier load, which needs no search.
+			if next < s.Count && s.key(next) == key {
+				batch[i] = uint32(s.First + next)
+				next++
+				continue
+			}
+			if !fetched && i > 8 && key.isText == (ids.Type.Kind == column.String) && batch[i-1] != batch[i-2]+1 {
+				s.prefetch(ids, from+i, len(batch)-i)
+				fetched = true
+			}
+			if batch[i] = s.find(key, key.hash()); batch[i] != column.Nowhere {
+				next = int(batch[i]) - s.First + 1
+			}
+		}
+	}
+}
+
+// prefetch reads what finding n IDs is likely to need, in loops without a dependent branch.
+func (s *Segment) prefetch(ids *column.Cells, from, n int) {
+	var homes, hashes [batchSize]uint64
+	for i := range n {
+		hashes[i] = keyOf(ids, from+i).hash()
+		homes[i] = s.shape.home(hashes[i])
+	}
+	var slots [batchSize]uint32
+	for i := range n {
+		slots[i] = s.slot(homes[i])
+	}
+	for i := range n {
+		for at := homes[i]; slots[i] != 0 && !s.shape.mayHold(slots[i], hashes[i]); slots[i] = s.slot(at) {
+			at = s.shape.next(at)
+		}
+	}
+	var keys [batchSize]idKey
+	for i := range n {
+		keys[i] = s.key(max(s.shape.number(slots[i]), 0))
+	}
+	var sum byte
+	for _, key := range keys[:n] {
+		if sum += byte(key.number); key.text != "" {
+			sum += key.text[0]
+		}
+	}
+	bits.Keep(uint64(sum))
+}
+
+// idTable is the distinct IDs of a new segment, and its hash table.
+type idTable struct {
+	ids   *column.Cells
+	count int
+	// rows has where each is first found in ids.
+	rows  []uint32
+	slots []uint32
+}
+
+func (t *idTable) row(number int) int { return int(t.rows[number]) }
+
+// newIDTable numbers the IDs that have no ordinal, from first on.
+func newIDTable(ids *column.Cells, ordinals []uint32, first int) *idTable {
+	t := &idTable{ids: ids}
+	unknown, ascending, last := 0, ids.Type.Kind == column.Int, 0
+	for i, ordinal := range ordinals {
+		if ordinal == column.Nowhere {
+			ascending = ascending && (unknown == 0 || ids.Keys[last] <= ids.Keys[i])
+			unknown, last = unknown+1, i
+		}
+	}
+	if t.rows = bits.Reserve(t.rows, unknown); ascending {
+		for i, ordinal := range ordinals {
+			if ordinal == column.Nowhere {
+				if t.count == 0 || ids.Keys[i] != ids.Keys[t.rows[t.count-1]] {
+					t.rows, t.count = append(t.rows, uint32(i)), t.count+1
+				}
+				ordinals[i] = uint32(first + t.count - 1)
+			}
+		}
+		return t
+	}
+	t.slots = bits.Resize(t.slots, slotsFor(unknown))
+	var batch [batchSize]uint32
+	for i := 0; i < len(ordinals); {
+		n := 0
+		for ; n < batchSize && i < len(ordinals); i++ {
+			batch[n] = uint32(i)
+			n += int(bits.Bit(ordinals[i] == column.Nowhere))
+		}
+		t.insert(batch[:n], func(row uint32, number int) { ordinals[row] = uint32(first + number) })
+	}
+	if t.count < unknown/2 { // IDs repeated, so a smaller table will do
+		rows := t.rows
+		t.rows, t.count, t.slots = rows[:0], 0, make([]uint32, slotsFor(t.count))
+		for ; len(rows) > 0; rows = rows[min(batchSize, len(rows)):] {
+			t.insert(rows[:min(batchSize, len(rows))], func(uint32, int) {})
+		}
+	}
+	return t
+}
+
+func (t *idTable) insert(rows []uint32, numbered func(row uint32, number int)) {
+	shape := shapeOf(len(t.slots))
+	var hashes [batchSize]uint64
+	for i, row := range rows {
+		hashes[i] = keyOf(t.ids, int(row)).hash()
+	}
+	var sum uint32
+	for _, hash := range hashes[:len(rows)] {
+		sum += t.slots[shape.home(hash)]
+	}
+	bits.Keep(uint64(sum))
+	for i, row := range rows {
+		at := shape.home(hashes[i])
+		for slot := t.slots[at]; slot != 0; slot = t.slots[at] {
+			if shape.mayHold(slot, hashes[i]) && keyOf(t.ids, t.row(shape.number(slot))) == keyOf(t.ids, int(row)) {
+				break
+			}
+			at = shape.next(at)
+		}
+		if t.slots[at] == 0 {
+			t.slots[at] = shape.slot(hashes[i], t.count)
+			t.rows, t.count = append(t.rows, row), t.count+1
+		}
+		numbered(row, shape.number(t.slots[at]))
+	}
+}
+
+// Added counts the new users.
+func (a *Assignment) Added() int { return a.added.count }
+
+// WriteSegment writes the new users' segment, and returns how many of the dictionary's segments come before it. It
+// takes in the last ones while they are no larger than itself, so that a dictionary has few.
+func (a *Assignment) WriteSegment(out io.Writer) (kept int, err error) {
+	d, table := a.dictionary, a.added
+	kept = len(d)
+	for size := table.count; kept > 0 && d[kept-1].Count <= size && d[kept-1].isText() == (table.ids.Type.Kind == column.String); kept-- {
+		size += d[kept-1].Count
+	}
+	if kept < len(d) {
+		all := new(column.Cells)
+		all.Reset(table.ids.Type)
+		add := func(key idKey) {
+			if key.isText {
+				key.number = all.Labels.Add(key.text)
+			}
+			all.Keys = append(all.Keys, key.number)
+		}
+		for _, s := range d[kept:] {
+			for i := range s.Count {
+				add(s.key(i))
+			}
+		}
+		for i := range table.count {
+			add(keyOf(table.ids, table.row(i)))
+		}
+		ordinals := make([]uint32, len(all.Keys))
+		for i := range ordinals {
+			ordinals[i] = column.Nowhere
+		}
+		table = newIDTable(all, ordinals, 0)
+	}
+	return kept, writeSegment(out, d[:kept].Len(), table)
+}

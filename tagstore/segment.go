@@ -1,0 +1,193 @@
+package tagstore
+
+import (
+	"io"
+	mathbits "math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"profiled/column"
+	"profiled/internal/bits"
+	"profiled/internal/pieces"
+)
+
+// Segment is a dictionary file: the IDs of consecutive ordinals, all as integers or all as text, and a hash table
+// back to the ordinals. Integers that ascend need no table.
+type Segment struct {
+	First int `json:"first"`
+	Count int `json:"count"`
+	// Frames describe the packed integers, a piece for each 65,536 from piece 0 on.
+	Frames []bits.Frame       `json:"frames,omitempty"`
+	Texts  column.StoredTexts `json:"texts"`
+	// Slots is the size of the table, whose pieces of 65,536 slots start at Table.
+	Slots int `json:"slots"`
+	Table int `json:"table"`
+
+	file  *pieces.File
+	shape tableShape
+}
+
+// OpenSegment opens a dictionary file.
+func OpenSegment(path string, data []byte) (s *Segment, err error) {
+	s = new(Segment)
+	s.file, err = pieces.Open(path, data, s)
+	s.Texts.Bind(s.file)
+	s.shape = shapeOf(s.Slots)
+	return s, err
+}
+
+func (s *Segment) isText() bool { return s.Frames == nil }
+
+func (s *Segment) packed(part int) bits.Packed {
+	return bits.Packed{Frame: s.Frames[part], Data: s.file.Piece(part)}
+}
+
+// key returns the segment's ID number i.
+func (s *Segment) key(i int) idKey {
+	if s.isText() {
+		return textKey(s.Texts.At(i))
+	}
+	packed := s.packed(i / bits.BlockRows)
+	return idKey{number: packed.At(i % bits.BlockRows)}
+}
+
+// adapt puts an ID in the segment's form, if it has one. The text may be in buffer.
+func (s *Segment) adapt(key idKey, buffer []byte) (_ idKey, possible bool) {
+	switch {
+	case key.isText == s.isText():
+		return key, true
+	case key.isText:
+		n, ok := column.IntID(key.text)
+		return idKey{number: n}, ok
+	default:
+		return textKey(bits.Text(column.AppendInt(buffer[:0], key.number))), true
+	}
+}
+
+// hash is part of the file format.
+func (k idKey) hash() uint64 {
+	if k.isText {
+		return xxh3.HashString(k.text)
+	}
+	h := uint64(k.number) * 0x9e3779b97f4a7c15
+	return (h ^ h>>32) * 0xd6e8feb86659fd93
+}
+
+// tableShape is the arithmetic of a table with linear probing. A slot is 0, or an ID's number plus one in its low
+// bits and, to spare most comparisons, bits of the ID's hash in the rest.
+type tableShape struct {
+	slots      uint64
+	numberMask uint32
+}
+
+func shapeOf(slots int) tableShape {
+	return tableShape{uint64(slots), uint32(1<<mathbits.Len(uint(slots)) - 1)}
+}
+
+func slotsFor(ids int) int { return ids + ids/3 + 1 }
+
+func (t tableShape) home(hash uint64) uint64 {
+	at, _ := mathbits.Mul64(hash, t.slots)
+	return at
+}
+
+func (t tableShape) next(at uint64) uint64 {
+	if at+1 == t.slots {
+		return 0
+	}
+	return at + 1
+}
+
+func (t tableShape) slot(hash uint64, number int) uint32 {
+	return uint32(hash)&^t.numberMask | uint32(number+1)
+}
+
+func (t tableShape) mayHold(slot uint32, hash uint64) bool {
+	return (slot^uint32(hash))&^t.numberMask == 0
+}
+
+func (t tableShape) number(slot uint32) int { return int(slot&t.numberMask) - 1 }
+
+func (s *Segment) slot(at uint64) uint32 {
+	return bits.Cast[uint32](s.file.Piece(s.Table + int(at/bits.BlockRows)))[at%bits.BlockRows]
+}
+
+// find returns the ordinal of an adapted key, or column.Nowhere.
+func (s *Segment) find(key idKey, hash uint64) uint32 {
+	if s.Slots == 0 {
+		return s.search(key.number)
+	}
+	for at := s.shape.home(hash); ; at = s.shape.next(at) {
+		switch slot := s.slot(at); {
+		case slot == 0:
+			return column.Nowhere
+		case s.shape.mayHold(slot, hash) && s.key(s.shape.number(slot)) == key:
+			return uint32(s.First + s.shape.number(slot))
+		}
+	}
+}
+
+// search finds an ID among ascending integers. It takes turns at guessing the place from the values, which is right
+// at once for sequential IDs, and halving, which bounds the worst case.
+func (s *Segment) search(id int64) uint32 {
+	part, end := 0, len(s.Frames)
+	for part < end {
+		if middle := (part + end) / 2; s.Frames[middle].Max < id {
+			part = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	if part == len(s.Frames) || id < s.Frames[part].Min {
+		return column.Nowhere
+	}
+	packed := s.packed(part)
+	low, high := 0, min(s.Count-part*bits.BlockRows, bits.BlockRows)-1
+	lowID, highID := packed.Min, packed.Max
+	for step := 0; lowID != id; step++ {
+		if highID == id {
+			low = high
+			break
+		}
+		if high-low < 2 {
+			return column.Nowhere
+		}
+		at := (low + high) / 2
+		if step%3 != 2 {
+			share := float64(uint64(id-lowID)) / float64(uint64(highID-lowID))
+			at = min(max(low+int(share*float64(high-low)+0.5), low+1), high-1)
+		}
+		if found := packed.At(at); found <= id {
+			low, lowID = at, found
+		} else {
+			high, highID = at, found
+		}
+	}
+	return uint32(s.First + part*bits.BlockRows + low)
+}
+
+// writeSegment writes the distinct IDs of a table as the ordinals from first on.
+func writeSegment(out io.Writer, first int, t *idTable) error {
+	w, ids := pieces.NewWriter(out), t.ids
+	s := Segment{First: first, Count: t.count}
+	if ids.Type.Kind == column.String {
+		s.Texts = column.WriteTexts(w, s.Count, func(i int) string { return ids.Value(t.row(i)).Label })
+	} else {
+		var numbers []int64
+		var packed []byte
+		for from := 0; from < s.Count; from += bits.BlockRows {
+			numbers = bits.Resize(numbers, min(s.Count-from, bits.BlockRows))
+			for i := range numbers {
+				numbers[i] = ids.Keys[t.row(from+i)]
+			}
+			s.Frames = append(s.Frames, bits.FrameOf(numbers))
+			packed = s.Frames[len(s.Frames)-1].Pack(packed[:0], numbers)
+			w.Add(packed)
+		}
+	}
+	s.Slots, s.Table = len(t.slots), w.Len()
+	for from := 0; from < s.Slots; from += bits.BlockRows {
+		w.Add(bits.Bytes(t.slots[from:min(from+bits.BlockRows, s.Slots)]))
+	}
+	return w.Finish(&s)
+}
