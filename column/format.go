@@ -1,9 +1,7 @@
 package column
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"time"
@@ -106,46 +104,3 @@ func appendTimestamp(dst []byte, timestamp int64, clock *Clock) []byte {
 }
 
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
-
-// AppendInt is strconv.AppendInt at three times the speed: printing IDs is most of an export.
-func AppendInt(dst []byte, n int64) []byte {
-	dst = slices.Grow(dst, 32)
-	out, rest, at := (*[32]byte)(dst[len(dst):len(dst)+32]), uint64(n), 0
-	if n < 0 {
-		out[0], rest, at = '-', -rest, 1
-	}
-	head, groups := rest, 0
-	switch {
-	case rest >= 1e16:
-		head, groups = rest/1e16, 2
-	case rest >= 1e8:
-		head, groups = rest/1e8, 1
-	}
-	const ascii = 0x3030303030303030
-	digits := eightDigits(head)
-	zeros := bits.TrailingZeros64(digits|1<<56) / 8
-	binary.LittleEndian.PutUint64(out[at:], (digits|ascii)>>(8*zeros&63))
-	at += 8 - zeros
-	if groups == 2 {
-		binary.LittleEndian.PutUint64(out[at:], eightDigits(rest/1e8%1e8)|ascii)
-		at += 8
-	}
-	if groups > 0 {
-		binary.LittleEndian.PutUint64(out[at:], eightDigits(rest%1e8)|ascii)
-		at += 8
-	}
-	return dst[:len(dst)+at]
-}
-
-// eightDigits has a digit of n < 1e8 in each byte, the first in the lowest.
-func eightDigits(n uint64) uint64 {
-	high := uint32(n) / 10_000
-	return uint64(fourDigits[high%(1<<14)]) | uint64(fourDigits[(uint32(n)-high*10_000)%(1<<14)])<<32
-}
-
-var fourDigits = func() (table [1 << 14]uint32) {
-	for n := range uint32(10_000) {
-		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
-	}
-	return table
-}()

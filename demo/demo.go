@@ -57,7 +57,7 @@ func writeUsers(ctx context.Context, path string, users int, now time.Time) erro
 		layout.Columns = append(layout.Columns, t.Field)
 	}
 	writer := export.Formats["parquet"].New(file, layout)
-	err = parallel.InOrder(ctx, bits.Blocks(users), func(_, block int, turn func() error) error {
+	err = parallel.InOrder(ctx, bits.Blocks(users), func(_, block int) (parallel.Finish, error) {
 		batch := &column.Batch{IDs: column.Vector{Type: column.Type{Kind: column.Int}}, Columns: make([]column.Vector, len(tags))}
 		for i, t := range tags {
 			batch.Columns[i].Reset(t.Type)
@@ -71,7 +71,7 @@ func writeUsers(ctx context.Context, path string, users int, now time.Time) erro
 				v.Ends = append(v.Ends, uint32(v.Len()))
 			}
 		}
-		return writer.Write(batch, turn)
+		return writer.Prepare(batch)
 	})
 	return errors.Join(err, writer.Close(), file.Close())
 }

@@ -42,20 +42,25 @@ func (s *snapshot) Export(ctx context.Context, export engine.Export, sink engine
 			return err
 		}
 	}
-	return query.InOrder(ctx, func(w *scan.Worker, rows scan.Rows, turn func() error) error {
-		b := batchers.Get().(*batcher)
-		defer batchers.Put(b)
-		return sink(b.ofBlock(source, w.Block, w.List(rows.Block)), turn)
+	return query.InOrder(ctx, func(w *scan.Worker, rows scan.Rows) (parallel.Finish, error) {
+		return deliver(sink, func(b *batcher) *column.Batch { return b.ofBlock(source, w.Block, w.List(rows.Block)) })
 	})
 }
 
 func exportOrdinals(ctx context.Context, source batchSource, ordinals []uint32, sink engine.Sink) error {
-	return parallel.InOrder(ctx, bits.Blocks(len(ordinals)), func(_, i int, turn func() error) error {
-		b := batchers.Get().(*batcher)
-		defer batchers.Put(b)
+	return parallel.InOrder(ctx, bits.Blocks(len(ordinals)), func(_, i int) (parallel.Finish, error) {
 		part := ordinals[i*bits.BlockRows:]
-		return sink(b.ofOrdinals(source, part[:min(len(part), bits.BlockRows)]), turn)
+		return deliver(sink, func(b *batcher) *column.Batch { return b.ofOrdinals(source, part[:min(len(part), bits.BlockRows)]) })
 	})
+}
+
+func deliver(sink engine.Sink, build func(*batcher) *column.Batch) (parallel.Finish, error) {
+	b := batchers.Get().(*batcher)
+	finish, err := sink(build(b))
+	return func() error {
+		defer batchers.Put(b)
+		return finish()
+	}, err
 }
 
 // criterion stores a sort key for each of some rows of a block.

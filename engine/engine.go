@@ -135,6 +135,6 @@ type Order struct {
 	Descending bool
 }
 
-// Sink receives an export's batches, on several goroutines. It does what it can, calls turn, which returns once all
-// earlier batches are done, and then does what must be in order.
-type Sink func(batch *column.Batch, turn func() error) error
+// Sink receives an export's batches, on several goroutines, and does what it can with each. What it returns is then
+// called in the batches' order. The batch is valid until that has returned.
+type Sink func(*column.Batch) (finish func() error, err error)

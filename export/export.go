@@ -14,8 +14,8 @@ import (
 
 // Writer writes one file. It writes nothing before its first batch or Close, so an early error can still be a reply.
 type Writer interface {
-	// Write is an engine.Sink.
-	Write(batch *column.Batch, turn func() error) error
+	// Prepare is an engine.Sink.
+	Prepare(*column.Batch) (write func() error, err error)
 	// Close ends the file. Without it the file is not whole.
 	Close() error
 }

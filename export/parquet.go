@@ -33,6 +33,9 @@ func newParquet(out io.Writer, layout Layout) Writer {
 }
 
 func (p *parquetFile) open() error {
+	if p.writer != nil {
+		return nil
+	}
 	id := column.Field{Name: p.layout.idName(), Type: column.Type{Kind: column.String}}
 	if p.layout.IntegerIDs {
 		id.Type.Kind = column.Int
@@ -78,7 +81,7 @@ func parquetNode(field column.Field, repetition parquet.Repetition) schema.Node 
 	return schema.Must(schema.NewPrimitiveNodeLogical(field.Name, repetition, logical, physical, size, -1))
 }
 
-func (p *parquetFile) Write(batch *column.Batch, turn func() error) error {
+func (p *parquetFile) Prepare(batch *column.Batch) (write func() error, err error) {
 	vectors := append([]column.Vector{batch.IDs}, batch.Columns...)
 	if ids := &vectors[0]; !p.layout.IntegerIDs && ids.Type.Kind == column.Int {
 		*ids = column.Vector{Type: column.Type{Kind: column.String}, Labels: convert(ids.Keys, func(id int64) string { return strconv.FormatInt(id, 10) })}
@@ -87,24 +90,24 @@ func (p *parquetFile) Write(batch *column.Batch, turn func() error) error {
 	for i := range vectors {
 		writes[i] = prepare(&vectors[i], batch.Len())
 	}
-	err := turn()
-	if err == nil && p.writer == nil {
-		err = p.open()
-	}
-	if err != nil {
+	return func() error { return p.write(writes, batch.Len()) }, nil
+}
+
+func (p *parquetFile) write(writes []func(file.ColumnChunkWriter) error, users int) error {
+	if err := p.open(); err != nil {
 		return err
 	}
 	if p.group == nil {
 		p.group, p.values = p.writer.AppendBufferedRowGroup(), 0
 	}
-	err = parallel.Each(context.Background(), len(writes), func(_, i int) error {
+	err := parallel.Each(context.Background(), len(writes), func(_, i int) error {
 		writer, err := p.group.Column(i)
 		if err != nil {
 			return err
 		}
 		return writes[i](writer)
 	})
-	if p.values += batch.Len() * max(len(vectors), 4); err == nil && p.values >= groupValues {
+	if p.values += users * max(len(writes), 4); err == nil && p.values >= groupValues {
 		err, p.group = p.group.Close(), nil
 	}
 	return err
@@ -112,10 +115,8 @@ func (p *parquetFile) Write(batch *column.Batch, turn func() error) error {
 
 func (p *parquetFile) Close() error {
 	return parallel.Guard(func() error { // arrow-go panics when a write fails
-		if p.writer == nil {
-			if err := p.open(); err != nil {
-				return err
-			}
+		if err := p.open(); err != nil {
+			return err
 		}
 		if err := p.writer.Close(); err != nil {
 			return err

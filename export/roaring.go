@@ -27,22 +27,23 @@ type bitmap struct {
 
 func newRoaring(out io.Writer, _ Layout) Writer { return &bitmap{out: out, low: roaring64.New()} }
 
-func (b *bitmap) Write(batch *column.Batch, turn func() error) error {
+func (b *bitmap) Prepare(batch *column.Batch) (write func() error, err error) {
 	ids := make([]uint64, 0, batch.Len())
 	for _, id := range batch.IDs.Keys {
 		if ids = append(ids, uint64(id)); id < 0 {
-			return notUnsigned(strconv.FormatInt(id, 10))
+			return nil, notUnsigned(strconv.FormatInt(id, 10))
 		}
 	}
 	for _, text := range batch.IDs.Labels {
 		id, err := strconv.ParseUint(text, 10, 64)
 		if ids = append(ids, id); err != nil || len(text) > 1 && text[0] == '0' {
-			return notUnsigned(text)
+			return nil, notUnsigned(text)
 		}
 	}
-	if err := turn(); err != nil {
-		return err
-	}
+	return func() error { b.add(ids); return nil }, nil
+}
+
+func (b *bitmap) add(ids []uint64) {
 	low := ids[:0]
 	for _, id := range ids {
 		if id < 1<<32 {
@@ -52,7 +53,6 @@ func (b *bitmap) Write(batch *column.Batch, turn func() error) error {
 		}
 	}
 	b.low.AddMany(low)
-	return nil
 }
 
 func notUnsigned(id string) error {

@@ -21,20 +21,17 @@ type lines struct {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (l *lines) Write(batch *column.Batch, turn func() error) (err error) {
+func (l *lines) Prepare(batch *column.Batch) (write func() error, err error) {
 	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	if *buffer, err = l.print((*buffer)[:0], batch, column.NewClock(l.layout.Zone)); err != nil {
+	*buffer, err = l.print((*buffer)[:0], batch, column.NewClock(l.layout.Zone))
+	return func() error {
+		defer buffers.Put(buffer)
+		if err := l.Close(); err != nil {
+			return err
+		}
+		_, err := l.out.Write(*buffer)
 		return err
-	}
-	if err := turn(); err != nil {
-		return err
-	}
-	if err := l.Close(); err != nil {
-		return err
-	}
-	_, err = l.out.Write(*buffer)
-	return err
+	}, err
 }
 
 // Close writes the header, if that is still to do.
@@ -48,9 +45,7 @@ func (l *lines) Close() (err error) {
 
 func newTxt(out io.Writer, layout Layout) Writer {
 	return &lines{out: out, layout: layout, print: func(dst []byte, batch *column.Batch, _ *column.Clock) ([]byte, error) {
-		for _, id := range batch.IDs.Keys {
-			dst = append(column.AppendInt(dst, id), '\n')
-		}
+		dst = column.AppendIntLines(dst, batch.IDs.Keys)
 		for _, id := range batch.IDs.Labels {
 			dst = append(append(dst, id...), '\n')
 		}

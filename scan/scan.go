@@ -119,15 +119,15 @@ func (q *Query) Each(ctx context.Context, visit func(w *Worker, rows Rows) error
 	})
 }
 
-// InOrder is Each with the turn of parallel.InOrder.
-func (q *Query) InOrder(ctx context.Context, visit func(w *Worker, rows Rows, turn func() error) error) error {
+// InOrder is Each for work that is finished in the order of the blocks.
+func (q *Query) InOrder(ctx context.Context, prepare func(w *Worker, rows Rows) (parallel.Finish, error)) error {
 	c := make(crew, parallel.Workers())
 	defer c.release()
-	return parallel.InOrder(ctx, q.table.Rows.Blocks(), func(worker, block int, turn func() error) error {
+	return parallel.InOrder(ctx, q.table.Rows.Blocks(), func(worker, block int) (parallel.Finish, error) {
 		if w, rows := q.match(c, worker, block); rows.N > 0 {
-			return visit(w, rows, turn)
+			return prepare(w, rows)
 		}
-		return nil
+		return nil, nil
 	})
 }
 

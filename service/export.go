@@ -100,9 +100,9 @@ func orderOf(snapshot engine.Snapshot, keys []string) (order []engine.Order, err
 func (d *Download) Write(ctx context.Context, out io.Writer) error {
 	writer := d.format.New(out, d.layout)
 	var users atomic.Int64
-	err := d.crowd.Export(ctx, d.query, func(batch *column.Batch, turn func() error) error {
+	err := d.crowd.Export(ctx, d.query, func(batch *column.Batch) (func() error, error) {
 		users.Add(int64(batch.Len()))
-		return writer.Write(batch, turn)
+		return writer.Prepare(batch)
 	})
 	if err != nil {
 		return err

@@ -49,6 +49,8 @@ func TestBlockKernelsAgreeWithTheirTwins(t *testing.T) {
 			"or":      func(dst *Block) any { Or(dst, a, b); return nil },
 			"xor":     func(dst *Block) any { Xor(dst, a, b); return nil },
 			"count":   func(*Block) any { return AndCount(a, b) },
+			"add":     func(dst *Block) any { dst.Add(codes[:low]...); return nil },
+			"flip":    func(dst *Block) any { dst.Flip(codes[:low]...); return nil },
 			"rows":    func(*Block) any { return a.Rows(new(RowList)) },
 			"between": func(dst *Block) any { codes.Between(dst, low, high); return nil },
 		} {

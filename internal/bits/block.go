@@ -4,10 +4,7 @@ package bits
 
 //go:generate go run -C gen . -out ../kernels_amd64.s
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "math/bits"
 
 // A block's size, in rows and in words.
 const (
@@ -42,23 +39,27 @@ func FirstRows(n int) *Block {
 // Has reports whether the row is in the set.
 func (b *Block) Has(row uint16) bool { return b[row/64]>>(row%64)&1 != 0 }
 
-// Add puts rows in the set. It works on bytes, so that neighbouring rows seldom wait for each other's store.
+// Add puts rows in the set.
 func (b *Block) Add(rows ...uint16) {
-	bytes := (*[BlockRows / 8]byte)(unsafe.Pointer(b))
+	if body := len(rows) &^ 7; vector && body > 0 {
+		addRowsAVX2(b, rows[:body])
+		rows = rows[body:]
+	}
 	for _, row := range rows {
-		bytes[row/8] |= bitOf[row%8]
+		b[row/64] |= 1 << (row % 64)
 	}
 }
 
 // Flip takes each row out of the set if it is in, and puts it in otherwise.
 func (b *Block) Flip(rows ...uint16) {
-	bytes := (*[BlockRows / 8]byte)(unsafe.Pointer(b))
+	if body := len(rows) &^ 7; vector && body > 0 {
+		flipRowsAVX2(b, rows[:body])
+		rows = rows[body:]
+	}
 	for _, row := range rows {
-		bytes[row/8] ^= bitOf[row%8]
+		b[row/64] ^= 1 << (row % 64)
 	}
 }
-
-var bitOf = [8]byte{1, 2, 4, 8, 16, 32, 64, 128}
 
 // Count is the number of rows in the set.
 func (b *Block) Count() int { return AndCount(b, b) }

@@ -39,7 +39,7 @@ func Reserve[T any](s []T, n int) []T {
 	}
 	grown := make([]T, len(s), max(len(s)+n, cap(s)+cap(s)/2))
 	if memory := Bytes(grown[:cap(grown)]); len(memory) >= 4<<20 {
-		adviseHugePages(memory)
+		AdviseHugePages(memory)
 	}
 	copy(grown, s)
 	return grown

@@ -413,6 +413,116 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addRowsAVX2(dst *byte, rows []uint16)
+// Requires: BMI2
+TEXT ·addRowsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ rows_base+8(FP), CX
+	MOVQ rows_len+16(FP), DX
+	SHRQ $0x02, DX
+	LEAQ (CX)(DX*1), BX
+	LEAQ (BX)(DX*1), SI
+	LEAQ (SI)(DX*1), DI
+	LEAQ (DI)(DX*1), R8
+	LEAQ (R8)(DX*1), R9
+	LEAQ (R9)(DX*1), R10
+	LEAQ (R10)(DX*1), R11
+	MOVL $0x00000001, R12
+	XORQ R13, R13
+
+loop:
+	MOVWLZX (CX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (BX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (SI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (DI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (R8)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (R9)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (R10)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	MOVWLZX (R11)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	ORL     R15, (AX)(R14*4)
+	ADDQ    $0x00000002, R13
+	CMPQ    R13, DX
+	JB      loop
+	RET
+
+// func flipRowsAVX2(dst *byte, rows []uint16)
+// Requires: BMI2
+TEXT ·flipRowsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ rows_base+8(FP), CX
+	MOVQ rows_len+16(FP), DX
+	SHRQ $0x02, DX
+	LEAQ (CX)(DX*1), BX
+	LEAQ (BX)(DX*1), SI
+	LEAQ (SI)(DX*1), DI
+	LEAQ (DI)(DX*1), R8
+	LEAQ (R8)(DX*1), R9
+	LEAQ (R9)(DX*1), R10
+	LEAQ (R10)(DX*1), R11
+	MOVL $0x00000001, R12
+	XORQ R13, R13
+
+loop:
+	MOVWLZX (CX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (BX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (SI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (DI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (R8)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (R9)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (R10)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	MOVWLZX (R11)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	XORL    R15, (AX)(R14*4)
+	ADDQ    $0x00000002, R13
+	CMPQ    R13, DX
+	JB      loop
+	RET
+
 // func rowsAVX2(dst *byte, b *byte, table *byte) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·rowsAVX2(SB), NOSPLIT, $0-32

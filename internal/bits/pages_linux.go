@@ -2,5 +2,5 @@ package bits
 
 import "golang.org/x/sys/unix"
 
-// adviseHugePages is only advice, so its failure changes nothing. Go starts large allocations on a page.
-func adviseHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }
+// AdviseHugePages asks for memory, which starts on a page, to be mapped in huge ones. Failing changes nothing.
+func AdviseHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }

@@ -3,7 +3,7 @@ package bits
 import "golang.org/x/sys/cpu"
 
 // vector says whether the kernels use their assembly. Tests turn it off to compare the twins.
-var vector = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+var vector = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 //go:noescape
 func andAVX2(dst, a, b *Block) int
@@ -52,3 +52,9 @@ func mulAVX2(dst, a, b *Floats)
 
 //go:noescape
 func divAVX2(dst, a, b *Floats)
+
+//go:noescape
+func addRowsAVX2(dst *Block, rows []uint16)
+
+//go:noescape
+func flipRowsAVX2(dst *Block, rows []uint16)

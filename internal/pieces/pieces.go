@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"profiled/internal/bits"
@@ -37,8 +38,15 @@ type Writer struct {
 	directory []entry
 }
 
+// Writing 2 MiB at a time lets Linux cache the file in huge pages, which queries then map with few TLB misses.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 2<<20) }}
+
 // NewWriter starts a file.
-func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriterSize(w, 256<<10)} }
+func NewWriter(w io.Writer) *Writer {
+	out := buffers.Get().(*bufio.Writer)
+	out.Reset(w)
+	return &Writer{out: out}
+}
 
 // Add writes the next piece, of under 4 GiB, and returns its number. Large pieces start on a cache line.
 func (w *Writer) Add(piece []byte) int {
@@ -76,6 +84,7 @@ func (w *Writer) Finish(header any) error {
 	w.write(directory)
 	w.write(bits.Bytes([]uint32{uint32(len(w.directory)), Checksum(directory)}))
 	w.write([]byte(magic))
+	defer buffers.Put(w.out)
 	return w.out.Flush()
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"profiled/internal/bits"
 )
 
 // Disk is the directory at this path.
@@ -43,6 +45,7 @@ func MapFile(file *os.File) (*Mapping, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
 	}
+	bits.AdviseHugePages(data)
 	return &Mapping{data, func() error { return unix.Munmap(data) }}, nil
 }
 

@@ -16,6 +16,8 @@ func blockKernels() {
 	combine("andCount", "func(a, b *Block) int", VPAND, false, &nibbleCounts)
 	combine("or", "func(dst, a, b *Block)", VPOR, true, nil)
 	combine("xor", "func(dst, a, b *Block)", VPXOR, true, nil)
+	scatter("addRows", ORL)
+	scatter("flipRows", XORL)
 	rows()
 	codesBetween()
 }
@@ -72,6 +74,31 @@ func combine(name, signature string, instruction func(a, b, dst Op), store bool,
 		Store(n, ReturnIndex(0))
 	}
 	done()
+}
+
+// scatter applies each row's bit to a block. It goes through eight stretches of the rows at once, so that a store
+// seldom waits for the one before, and their cache misses overlap.
+func scatter(name string, instruction func(bit, word Op)) {
+	kernel(name, "func(dst *Block, rows []uint16)")
+	dst, first, size := argument("dst"), Load(Param("rows").Base(), GP64()), Load(Param("rows").Len(), GP64())
+	SHRQ(U8(2), size) // the bytes of a stretch
+	starts := []reg.Register{first}
+	for k := 1; k < 8; k++ {
+		starts = append(starts, GP64())
+		LEAQ(at(starts[k-1], size, 0), starts[k])
+	}
+	one := GP32()
+	MOVL(U32(1), one)
+	loop(size, 2, func(i reg.Register) {
+		for _, start := range starts {
+			row, bit := GP64(), GP32()
+			MOVWLZX(at(start, i, 0), row.As32())
+			SHLXL(row.As32(), one, bit)
+			SHRL(U8(5), row.As32())
+			instruction(bit, Mem{Base: dst, Index: row, Scale: 4})
+		}
+	})
+	RET()
 }
 
 // rows stores eight rows for every byte of a word that is not empty, and advances by as many as are set.
