@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math"
 	mathbits "math/bits"
 	"slices"
 
@@ -25,14 +26,28 @@ type Bin struct {
 	Upto int64
 }
 
-// chooseBins returns bins that cover the keys, and a sample of the keys.
-func chooseBins(keys []int64) (bins []Bin, sample []int64) {
-	sample = make([]int64, min(len(keys), sampleSize))
+// sampleOf takes a key from each stretch of the keys, at a place that keeps clear of any rhythm in the rows.
+func sampleOf(keys []int64) []int64 {
+	sample := make([]int64, min(len(keys), sampleSize))
 	for i := range sample {
-		// One from each stretch, at a place that keeps clear of any rhythm in the rows.
 		from, to := i*len(keys)/len(sample), (i+1)*len(keys)/len(sample)
 		sample[i] = keys[from+int(uint64(i)*0x9e3779b97f4a7c15>>33)%(to-from)]
 	}
+	return sample
+}
+
+func labelBins(labels int, sample []int64) []Bin {
+	if labels > maxLabels {
+		return binsOfSample(sample, 0, int64(labels-1))
+	}
+	bins := make([]Bin, labels)
+	for i := range bins {
+		bins[i] = Bin{Low: int64(i), High: int64(i)}
+	}
+	return bins
+}
+
+func valueBins(keys, sample []int64) (bins []Bin) {
 	low, high := bits.MinMax(keys)
 	if span := uint64(high - low); span < 1<<16 {
 		seen := make([]bool, span+1)
@@ -45,10 +60,10 @@ func chooseBins(keys []int64) (bins []Bin, sample []int64) {
 			}
 		}
 		if len(bins) <= maxLabels {
-			return bins, sample
+			return bins
 		}
 	}
-	return binsOfSample(sample, low, high), sample
+	return binsOfSample(sample, low, high)
 }
 
 func binsOfSample(sample []int64, low, high int64) []Bin {
@@ -104,18 +119,22 @@ type Binner struct {
 	table []uint16
 }
 
-func binnerOf(bins []Bin) *Binner {
+func binnerOf(bins []Bin, keys int) *Binner {
 	lows := make([]int64, len(bins))
 	for i, bin := range bins {
 		lows[i] = bin.Low
 	}
-	return NewBinner(lows, bins[len(bins)-1].High)
+	return NewBinner(lows, bins[len(bins)-1].High, keys)
 }
 
-// NewBinner takes the ascending first keys of fewer than 65,536 bins, and the last key of the last.
-func NewBinner(lows []int64, high int64) *Binner {
+// NewBinner takes the ascending first keys of fewer than 65,536 bins, the last key of the last, and about how many
+// keys it will be asked for, which decides how large a table pays.
+func NewBinner(lows []int64, high int64, keys int) *Binner {
 	span := uint64(high - lows[0])
-	b := &Binner{lows: lows, shift: uint(max(mathbits.Len64(span)-16, 0))}
+	b := &Binner{lows: append(slices.Clip(lows), math.MaxInt64)}
+	if span > uint64(min(keys, 1<<21)) {
+		b.shift = uint(max(mathbits.Len64(span)-min(mathbits.Len(uint(keys+16)), 17), 0))
+	}
 	b.table = make([]uint16, span>>b.shift+2)
 	bin := 0
 	for slot := range len(b.table) - 1 {
@@ -141,11 +160,12 @@ func (b *Binner) Codes(dst []uint16, keys []int64) {
 	for i, key := range keys {
 		slot := uint64(key-low) >> shift
 		bin := uint64(table[slot])
-		for n := uint64(table[slot+1]) - bin; n > 0; {
-			half := (n + 1) / 2
-			bin += half & -bits.Bit(lows[bin+half] <= key)
-			n -= half
+		n := uint64(table[slot+1]) - bin
+		for n > 1 {
+			half := n / 2
+			bin, n = bin+half&-bits.Bit(lows[bin+half] <= key), n-half
 		}
+		bin += n & bits.Bit(lows[bin+1] <= key)
 		dst[i] = uint16(bin)
 	}
 }

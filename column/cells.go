@@ -191,9 +191,9 @@ func deal(toRows []uint32, toKeys []int64, rows []uint32, keys []int64, ends []i
 	}
 }
 
-// rankLabels turns keys into ranks among the distinct labels in use, and lists those labels in order.
-func (c *Cells) rankLabels() (sorted []uint32) {
-	rank := make([]uint32, c.Labels.Len())
+// rankLabels lists the distinct labels in use, in order, and gives each label its rank among them.
+func (c *Cells) rankLabels() (sorted, rank []uint32) {
+	rank = make([]uint32, c.Labels.Len())
 	for _, key := range c.Keys {
 		rank[key] = 1
 	}
@@ -211,8 +211,5 @@ func (c *Cells) rankLabels() (sorted []uint32) {
 		}
 		rank[item.Item] = uint32(len(sorted) - 1)
 	}
-	for i, key := range c.Keys {
-		c.Keys[i] = int64(rank[key])
-	}
-	return sorted
+	return sorted, rank
 }

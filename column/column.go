@@ -66,7 +66,7 @@ func Open(path string, data []byte) (*Column, error) {
 		Bins: bits.Cast[Bin](file.Piece(head.Bins)), blocks: bits.Cast[blockInfo](file.Piece(head.Blocks)),
 	}
 	c.Labels.Bind(file)
-	c.Binner = sync.OnceValue(func() *Binner { return binnerOf(c.Bins) })
+	c.Binner = sync.OnceValue(func() *Binner { return binnerOf(c.Bins, 1<<16) })
 	for i, bin := range c.Bins {
 		c.Exact = c.Exact && (bin.Low == bin.High || c.RowsIn(i, i+1) == 0)
 	}
@@ -151,6 +151,20 @@ func (c *Column) Present(block int, scratch *bits.Block) *bits.Block {
 // Bitmaps returns a block's rows by bin.
 func (c *Column) Bitmaps(block int) Bitmaps {
 	return openBitmaps(c.piece(block, bitmapsPiece), len(c.Bins))
+}
+
+// Prefetch starts to fetch what reading a bin will need in the blocks that soon follow this one. Finding a container
+// takes three loads that depend on each other, which would otherwise cost more than applying it.
+func (c *Column) Prefetch(block, bin int) {
+	if data := c.piece(block+8, bitmapsPiece); len(data) > 8+8*len(c.Bins) {
+		bits.Prefetch(data[:1])
+		bits.Prefetch(data[8+4*bin:][:1])
+		bits.Prefetch(data[8+4*len(c.Bins)+4*bin:][:1])
+	}
+	near := c.Bitmaps(block + 4)
+	if i := near.Find(bin); i < near.Len() {
+		bits.Prefetch(near.data[near.offsets[i]:][:min(2*int(near.headers[i].lastIndex)+2, 2048)])
+	}
 }
 
 // HasCuts reports whether a block keeps the cumulative bitmaps.

@@ -24,7 +24,7 @@ type Writer struct {
 
 	rows, codes, sorted []uint16
 	ends                []int64
-	cursors             []uint32
+	cursors             [][2]uint32
 	buffer              []byte
 	codeOfRow           bits.Codes
 	words               bits.Block
@@ -36,13 +36,13 @@ type Writer struct {
 // Write writes cells, whose rows are in order, as a column file. It uses up their keys.
 func (w *Writer) Write(out io.Writer, cells *Cells) (Summary, error) {
 	w.out, w.head, w.bins = pieces.NewWriter(out), header{Summary: Summary{Type: cells.Type}}, nil
-	var labels []uint32
+	var labels, rank []uint32
 	if cells.Type.Labelled() {
-		labels = cells.rankLabels()
+		labels, rank = cells.rankLabels()
 	}
 	var blocks []blockInfo
 	if n := len(cells.Keys); n > 0 {
-		w.chooseIndex(cells.Keys)
+		w.chooseIndex(cells.Keys, rank, len(labels))
 		blocks = make([]blockInfo, cells.Row(n-1)/bits.BlockRows+1)
 	}
 	for block, from := 0, 0; block < len(blocks); block++ {
@@ -55,7 +55,7 @@ func (w *Writer) Write(out io.Writer, cells *Cells) (Summary, error) {
 				rows[i] = uint16(row)
 			}
 		}
-		blocks[block] = w.writeBlock(rows, cells.Keys[from:to])
+		blocks[block] = w.writeBlock(rows, ranked(cells.Keys[from:to], rank))
 		w.head.Rows += int(blocks[block].Rows)
 		from = to
 	}
@@ -69,10 +69,24 @@ func (w *Writer) Write(out io.Writer, cells *Cells) (Summary, error) {
 
 var allRows = bits.Full.Rows(new(bits.RowList))
 
-func (w *Writer) chooseIndex(keys []int64) {
-	var sample []int64
-	w.bins, sample = chooseBins(keys)
-	w.binner = binnerOf(w.bins)
+// ranked turns the numbers of labels into their ranks, in place. Without ranks it leaves the keys as they are.
+func ranked(keys []int64, rank []uint32) []int64 {
+	if rank != nil {
+		for i, key := range keys {
+			keys[i] = int64(rank[key])
+		}
+	}
+	return keys
+}
+
+func (w *Writer) chooseIndex(keys []int64, rank []uint32, labels int) {
+	sample := ranked(sampleOf(keys), rank)
+	if rank != nil {
+		w.bins = labelBins(labels, sample)
+	} else {
+		w.bins = valueBins(keys, sample)
+	}
+	w.binner = binnerOf(w.bins, len(keys))
 	if t := w.head.Type; !t.List && t.Kind != String && len(keys) >= denseRows {
 		w.codes = bits.Resize(w.codes, len(sample))
 		w.binner.Codes(w.codes, sample)
@@ -182,23 +196,38 @@ func (w *Writer) compareEachBin() {
 	}
 }
 
+// sortByBin is a counting sort. It goes through both halves of the rows at once, each with its own cursors, because
+// on a common label every step of one half waits for the last.
 func (w *Writer) sortByBin(rows, codes []uint16) {
 	w.cursors, w.sorted = bits.Resize(w.cursors, len(w.bins)), bits.Resize(w.sorted, len(rows))
-	cursors, sorted := w.cursors, w.sorted
+	cursors, sorted, half := w.cursors, w.sorted, len(rows)/2
+	early, late, odd := codes[:half], codes[half:][:half], codes[2*half:len(rows)]
 	clear(cursors)
-	for _, code := range codes {
-		cursors[code]++
+	for i, code := range early {
+		cursors[code][0]++
+		cursors[late[i]][1]++
+	}
+	for _, code := range odd {
+		cursors[code][1]++
 	}
 	var start uint32
 	for bin, n := range cursors {
-		cursors[bin], start = start, start+n
+		cursors[bin], start = [2]uint32{start, start + n[0]}, start+n[0]+n[1]
 	}
-	for i, code := range codes[:len(rows)] {
-		at := cursors[code]
-		sorted[at], cursors[code] = rows[i], at+1
+	earlyRows, lateRows := rows[:half], rows[half:][:half]
+	for i, code := range early {
+		first, second := &cursors[code][0], &cursors[late[i]][1]
+		a, b := *first, *second
+		*first, *second = a+1, b+1
+		sorted[a], sorted[b] = earlyRows[i], lateRows[i]
+	}
+	for _, code := range odd {
+		sorted[cursors[code][1]] = rows[2*half]
+		cursors[code][1]++
 	}
 	start = 0
-	for bin, end := range cursors {
+	for bin := range cursors {
+		end := cursors[bin][1]
 		inBin := sorted[start:end]
 		if w.head.Type.List {
 			inBin = slices.Compact(inBin)

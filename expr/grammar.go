@@ -21,9 +21,10 @@ type (
 		} `parser:"@@*"`
 	}
 	clause struct {
-		Nots []lexer.Token `parser:"@('NOT':Keyword*)"`
-		Left *arithmetic   `parser:"@@"`
-		Test *test         `parser:"@@?"`
+		Nots  []lexer.Token `parser:"@('NOT':Keyword*)"`
+		Plain *plainTest    `parser:"( @@"`
+		Left  *arithmetic   `parser:"| @@"`
+		Test  *test         `parser:"  @@? )"`
 	}
 	test struct {
 		Compare string        `parser:"  @Compare"`
@@ -101,6 +102,37 @@ func (l *literals) Parse(tokens *lexer.PeekingLexer) error {
 	}
 	tokens.LoadCheckpoint(start)
 	return participle.NextMatch
+}
+
+// plainTest is the commonest clauses: a name alone, compared with a literal, or IN a list of them. The grammar reads
+// them too, but its reflection would take a sixth of a count's time.
+type plainTest Node
+
+// Parse implements participle.Parseable.
+func (p *plainTest) Parse(tokens *lexer.PeekingLexer) error {
+	start := tokens.MakeCheckpoint()
+	name := tokens.Next()
+	n, ok := &Node{Op: OpName, Text: name.Value, Span: spanOf(*name)}, name.Type == tokenName
+	switch op := tokens.Peek(); {
+	case op.Type == tokenCompare:
+		value := new(literal)
+		tokens.Next()
+		ok = ok && value.Parse(tokens) == nil
+		n = branch(Op(op.Value), n, (*Node)(value))
+	case op.Type == tokenKeyword && op.Value == string(OpIn):
+		values := list{Literals: new(literals)}
+		tokens.Next()
+		open := tokens.Next()
+		ok = ok && open.Type == tokenMark && open.Value == "(" && values.Literals.Parse(tokens) == nil
+		values.End = *tokens.Next()
+		n = values.node(branch(OpIn, n))
+	}
+	if next := tokens.Peek(); !ok || !next.EOF() && next.Type != tokenLogic && (next.Type != tokenMark || next.Value == "(") {
+		tokens.LoadCheckpoint(start)
+		return participle.NextMatch
+	}
+	*p = plainTest(*n)
+	return nil
 }
 
 var parser = sync.OnceValue(func() *participle.Parser[logic] {
@@ -210,7 +242,10 @@ func (a *arithmetic) node() *Node {
 }
 
 func (c *clause) node() *Node {
-	n := c.Left.node()
+	n := (*Node)(c.Plain)
+	if n == nil {
+		n = c.Left.node()
+	}
 	if c.Test != nil {
 		n = c.Test.node(n)
 	}

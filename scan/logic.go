@@ -22,10 +22,10 @@ func (g guess) estimate() guess { return g }
 
 // What the planner takes things to cost, in nanoseconds.
 const (
-	bitmapCost = 500  // reading a bitmap container from memory
-	entryCost  = 0.7  // applying one row of an array container
-	findCost   = 100  // finding a container
-	listCost   = 1500 // listing a block's rows
+	bitmapCost = 500 // reading a bitmap container from memory
+	entryCost  = 0.7 // applying one row of an array container
+	findCost   = 100 // finding a container
+	listCost   = 700 // listing a block's rows
 	// A value costs a cache miss when few are read, and less when many are.
 	missCost, readCost = 10, 2.5
 )
@@ -98,15 +98,16 @@ func newConjunction(terms ...term) *conjunction {
 func (c *conjunction) eval(w *Worker, care Rows, out *bits.Block) *bits.Block {
 	scratch := w.take()
 	defer w.give(scratch)
-	for _, t := range c.terms {
-		if found := t.eval(w, care, scratch); t.negated {
+	care, terms := sieve(w, c.terms, care, out, scratch)
+	for ; len(terms) > 0 && care.N > 0; terms = terms[1:] {
+		if found := terms[0].eval(w, care, scratch); terms[0].negated {
 			care = exclude(out, care, found)
 		} else {
 			care = narrow(out, care, found)
 		}
-		if care.N == 0 {
-			return bits.Empty
-		}
+	}
+	if care.N == 0 {
+		return bits.Empty
 	}
 	if care.Block != out {
 		return bits.Full

@@ -16,6 +16,8 @@ type lookup struct {
 	// withCuts is for blocks that have cumulative bitmaps, and plain for the others.
 	withCuts, plain recipe
 	partial         []binRun
+	// label is the one bin that answers the test, or -1.
+	label int
 	// partialShare is the share of all rows that are in the partial bins, and perRow the values that a row has.
 	partialShare, perRow float64
 }
@@ -36,6 +38,9 @@ func newLookup(c *column.Column, keys *keySet, population int) node {
 	whole := l.classify()
 	if len(whole)+len(l.partial) == 0 {
 		return nobody
+	}
+	if l.label = -1; len(l.partial) == 0 && len(whole) == 1 && whole[0].to == whole[0].from+1 {
+		l.label = whole[0].from
 	}
 	l.plain = l.direct(whole)
 	if !c.Type.List {
@@ -181,6 +186,9 @@ func (l *lookup) eval(w *Worker, care Rows, out *bits.Block) *bits.Block {
 	if len(r.runs)+len(l.partial) > 0 {
 		bitmaps := c.Bitmaps(w.Block)
 		for _, run := range r.runs {
+			if len(r.runs) <= 8 {
+				c.Prefetch(w.Block, run.from)
+			}
 			for container := range bitmaps.Between(run.from, run.to) {
 				if container.Words != nil {
 					sum.addBlock(container.Words)
@@ -203,19 +211,15 @@ func (l *lookup) refine(w *Worker, sum *accumulator, bitmaps *column.Bitmaps, ca
 			if container.Words != nil {
 				container.Rows = w.List(container.Words)
 			}
-			n := 0
-			for _, row := range container.Rows {
-				w.list[n] = row
-				n += int(bits.Bit(care.Has(row)))
-			}
-			if n == 0 {
+			rows := siftBlock(&w.list, container.Rows, care.Block, false)
+			if len(rows) == 0 {
 				continue
 			}
 			if !sought {
 				w.Reader.Seek(l.column, w.Block)
 				sought = true
 			}
-			owners, keys := w.Reader.Gather(w.list[:n])
+			owners, keys := w.Reader.Gather(rows)
 			l.addPassing(w, sum, owners, keys)
 		}
 	}

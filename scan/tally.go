@@ -41,7 +41,7 @@ func (q *Query) Tally(ctx context.Context, tallies []*Tally) (int, error) {
 	for _, t := range tallies {
 		t.workers = make([]partialTally, parallel.Workers())
 		if _, high := t.Column.Range(); t.Edges != nil {
-			t.binner, t.sums = column.NewBinner(t.Edges, max(high, t.Edges[len(t.Edges)-1])), make([]Stats, t.Column.Blocks())
+			t.binner, t.sums = column.NewBinner(t.Edges, max(high, t.Edges[len(t.Edges)-1]), 1<<12), make([]Stats, t.Column.Blocks())
 		}
 	}
 	counts := make([]int, parallel.Workers())

@@ -125,14 +125,32 @@ func (s *Segment) prefetch(ids *column.Cells, from, n int) {
 
 // idTable is the distinct IDs of a new segment, and its hash table.
 type idTable struct {
-	ids   *column.Cells
-	count int
-	// rows has where each is first found in ids.
+	ids         *column.Cells
+	count, room int
+	// rows has where each is first found in ids. It is nil if every row has a new one.
 	rows  []uint32
 	slots []uint32
 }
 
-func (t *idTable) row(number int) int { return int(t.rows[number]) }
+func (t *idTable) row(number int) int {
+	if t.rows == nil {
+		return number
+	}
+	return int(t.rows[number])
+}
+
+// add numbers the ID of a row.
+func (t *idTable) add(row int) {
+	if t.rows == nil && row != t.count {
+		t.rows = bits.Reserve(t.rows, t.room)[:t.count]
+		for i := range t.rows {
+			t.rows[i] = uint32(i)
+		}
+	}
+	if t.count++; t.rows != nil {
+		t.rows = append(t.rows, uint32(row))
+	}
+}
 
 // newIDTable numbers the IDs that have no ordinal, from first on.
 func newIDTable(ids *column.Cells, ordinals []uint32, first int) *idTable {
@@ -144,11 +162,11 @@ func newIDTable(ids *column.Cells, ordinals []uint32, first int) *idTable {
 			unknown, last = unknown+1, i
 		}
 	}
-	if t.rows = bits.Reserve(t.rows, unknown); ascending {
+	if t.room = unknown; ascending {
 		for i, ordinal := range ordinals {
 			if ordinal == column.Nowhere {
-				if t.count == 0 || ids.Keys[i] != ids.Keys[t.rows[t.count-1]] {
-					t.rows, t.count = append(t.rows, uint32(i)), t.count+1
+				if t.count == 0 || ids.Keys[i] != ids.Keys[t.row(t.count-1)] {
+					t.add(i)
 				}
 				ordinals[i] = uint32(first + t.count - 1)
 			}
@@ -166,11 +184,15 @@ func newIDTable(ids *column.Cells, ordinals []uint32, first int) *idTable {
 		t.insert(batch[:n], func(row uint32, number int) { ordinals[row] = uint32(first + number) })
 	}
 	if t.count < unknown/2 { // IDs repeated, so a smaller table will do
-		rows := t.rows
-		t.rows, t.count, t.slots = rows[:0], 0, make([]uint32, slotsFor(t.count))
-		for ; len(rows) > 0; rows = rows[min(batchSize, len(rows)):] {
-			t.insert(rows[:min(batchSize, len(rows))], func(uint32, int) {})
+		smaller := &idTable{ids: ids, room: t.count, slots: make([]uint32, slotsFor(t.count))}
+		for from := 0; from < t.count; from += batchSize {
+			rows := batch[:min(batchSize, t.count-from)]
+			for i := range rows {
+				rows[i] = uint32(t.row(from + i))
+			}
+			smaller.insert(rows, func(uint32, int) {})
 		}
+		return smaller
 	}
 	return t
 }
@@ -196,7 +218,7 @@ func (t *idTable) insert(rows []uint32, numbered func(row uint32, number int)) {
 		}
 		if t.slots[at] == 0 {
 			t.slots[at] = shape.slot(hashes[i], t.count)
-			t.rows, t.count = append(t.rows, row), t.count+1
+			t.add(int(row))
 		}
 		numbered(row, shape.number(t.slots[at]))
 	}

@@ -523,6 +523,20 @@ loop:
 	JB      loop
 	RET
 
+// func prefetchAVX2(data []byte)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+	XORQ DX, DX
+
+loop:
+	PREFETCHT1 (AX)(DX*1)
+	ADDQ       $0x00000040, DX
+	CMPQ       DX, CX
+	JB         loop
+	RET
+
 // func rowsAVX2(dst *byte, b *byte, table *byte) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·rowsAVX2(SB), NOSPLIT, $0-32

@@ -58,3 +58,6 @@ func addRowsAVX2(dst *Block, rows []uint16)
 
 //go:noescape
 func flipRowsAVX2(dst *Block, rows []uint16)
+
+//go:noescape
+func prefetchAVX2(data []byte)

@@ -123,3 +123,10 @@ func (v *Floats) Div(a, b *Floats) {
 		}
 	}
 }
+
+// Prefetch starts to move data, which is not empty, into the cache.
+func Prefetch(data []byte) {
+	if vector {
+		prefetchAVX2(data)
+	}
+}

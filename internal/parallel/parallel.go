@@ -25,7 +25,9 @@ func Each(ctx context.Context, n int, do func(worker, i int) error) error {
 	)
 	work := func(worker int) {
 		err := Guard(func() error {
+			pace := pace{last: -1}
 			for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
+				pace.took(i, n)
 				if err := ctx.Err(); err != nil {
 					return err
 				}
@@ -39,8 +41,13 @@ func Each(ctx context.Context, n int, do func(worker, i int) error) error {
 			failure.CompareAndSwap(nil, &err)
 		}
 	}
+	running.Add(1)
+	defer running.Add(-1)
 	for worker := 1; worker < min(n, Workers()); worker++ {
 		others.Go(func() { work(worker) })
+	}
+	if n > 1 {
+		go func() {}() // the newest goroutine is kept from other cores for a while, so let that be this one
 	}
 	work(0)
 	others.Wait()

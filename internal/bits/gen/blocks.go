@@ -18,6 +18,7 @@ func blockKernels() {
 	combine("xor", "func(dst, a, b *Block)", VPXOR, true, nil)
 	scatter("addRows", ORL)
 	scatter("flipRows", XORL)
+	prefetch()
 	rows()
 	codesBetween()
 }
@@ -148,4 +149,11 @@ func codesBetween() {
 		ADDQ(U8(64), codes)
 	})
 	done()
+}
+
+func prefetch() {
+	kernel("prefetch", "func(data []byte)")
+	data := Load(Param("data").Base(), GP64())
+	loop(Load(Param("data").Len(), GP64()), 64, func(i reg.Register) { PREFETCHT1(at(data, i, 0)) })
+	RET()
 }
