@@ -2,8 +2,10 @@ package column
 
 import (
 	"encoding/binary"
-	"math/bits"
+	mathbits "math/bits"
 	"slices"
+
+	"profiled/internal/bits"
 )
 
 // digitRoom holds any integer, a line end, and what the last 8-byte store writes past them.
@@ -24,6 +26,11 @@ func AppendIntLines(dst []byte, numbers []int64) []byte {
 	dst = slices.Grow(dst, 21*len(numbers)+len(digitRoom{}))
 	dst = dst[:cap(dst)]
 	for len(numbers) > 0 {
+		if numbers[0] >= 1e16 {
+			printed, size := printLongLines(dst[at:], numbers)
+			numbers, at = numbers[printed:], at+size
+			continue
+		}
 		n, out := numbers[0], (*digitRoom)(dst[at:])
 		size := out.print(n)
 		out[size%len(out)] = '\n'
@@ -41,6 +48,26 @@ func AppendIntLines(dst []byte, numbers []int64) []byte {
 	return dst[:at]
 }
 
+// printLongLines prints numbers while they have 17 digits or more, as nearly all random IDs do, with a vector kernel.
+func printLongLines(dst []byte, numbers []int64) (printed, size int) {
+	var groups bits.Groups
+	for ; printed < min(len(numbers), len(groups)/3) && numbers[printed] >= 1e16; printed++ {
+		n := uint64(numbers[printed])
+		upper, top := n/1e8, n/1e16
+		*(*[3]uint64)(groups[3*printed:]) = [3]uint64{top, upper - top*1e8, n - upper*1e8}
+	}
+	groups.ToDigits()
+	for rest := groups[:3*printed]; len(rest) >= 3; rest = rest[3:] {
+		out, zeros := (*digitRoom)(dst[size:size+len(digitRoom{})]), uint(mathbits.TrailingZeros64(rest[0]))/8%8
+		binary.LittleEndian.PutUint64(out[:], (rest[0]|asciiZeros)>>(8*zeros))
+		binary.LittleEndian.PutUint64(out[8-zeros:], rest[1]|asciiZeros)
+		binary.LittleEndian.PutUint64(out[16-zeros:], rest[2]|asciiZeros)
+		out[24-zeros] = '\n'
+		size += int(25 - zeros)
+	}
+	return printed, size
+}
+
 // print writes a number and returns its length.
 func (out *digitRoom) print(n int64) int {
 	rest, at := uint64(n), uint(0)
@@ -54,35 +81,24 @@ func (out *digitRoom) print(n int64) int {
 	} else if upper > 0 {
 		head = upper
 	}
-	digits := eightDigits(head)
-	zeros := uint(bits.TrailingZeros64(digits|1<<56)) / 8
+	digits := bits.EightDigits(head)
+	zeros := uint(mathbits.TrailingZeros64(digits|1<<56)) / 8
 	binary.LittleEndian.PutUint64(out[at:], (digits|asciiZeros)>>(8*zeros&63))
 	at += 8 - zeros
 	if top > 0 {
-		binary.LittleEndian.PutUint64(out[at%16:], eightDigits(upper-top*1e8)|asciiZeros)
+		binary.LittleEndian.PutUint64(out[at%16:], bits.EightDigits(upper-top*1e8)|asciiZeros)
 		at += 8
 	}
 	if upper > 0 {
-		binary.LittleEndian.PutUint64(out[at%16:], eightDigits(rest-upper*1e8)|asciiZeros)
+		binary.LittleEndian.PutUint64(out[at%16:], bits.EightDigits(rest-upper*1e8)|asciiZeros)
 		at += 8
 	}
 	return int(at)
 }
 
-// eightDigits has a digit of n < 1e8 in each byte, the first in the lowest. It halves the number three times, in all
-// lanes of the word at once, dividing by multiplying.
-func eightDigits(n uint64) uint64 {
-	high := n * 109_951_163 >> 40
-	fours := high | (n-high*10_000)<<32
-	hundreds := fours * 10_486 >> 20 & 0x7f_0000007f
-	pairs := hundreds | (fours-hundreds*100)<<16
-	tens := pairs * 103 >> 10 & 0x000f_000f_000f_000f
-	return tens | (pairs-tens*10)<<8
-}
-
 var fourDigits = func() (table [10_000]uint32) {
 	for n := range table {
-		table[n] = uint32(eightDigits(uint64(n)) >> 32)
+		table[n] = uint32(bits.EightDigits(uint64(n)) >> 32)
 	}
 	return table
 }()

@@ -2,6 +2,8 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
+	"slices"
 	"sort"
 
 	"profiled/internal/bits"
@@ -11,8 +13,8 @@ import (
 // PageTexts is how many texts share a piece. With MaxTextBytes it keeps a piece under 4 GiB.
 const PageTexts = 4096
 
-// StoredTexts is a list of strings in a file: a column's sorted labels, or user IDs. A page holds where each of its
-// texts ends, and then the texts.
+// StoredTexts is a list of strings in a file: a column's sorted labels, or user IDs. A page starts with the length
+// that all its texts have or, if they differ, with where each ends; then come the texts.
 type StoredTexts struct {
 	First int `json:"first"` // the first page's piece
 	Count int `json:"count"`
@@ -26,12 +28,15 @@ func WriteTexts(w *pieces.Writer, n int, text func(i int) string) StoredTexts {
 	var texts []string
 	var ends []uint32
 	for first := 0; first < n; first += PageTexts {
-		texts, ends = bits.Resize(texts, min(PageTexts, n-first)), ends[:0]
-		size := 0
+		texts, ends = bits.Resize(texts, min(PageTexts, n-first)), append(ends[:0], 0)
+		size, alike := 0, true
 		for i := range texts { // a loop of its own, in which cache misses overlap
 			texts[i] = text(first + i)
-			size += len(texts[i])
+			size, alike = size+len(texts[i]), alike && len(texts[i]) == len(texts[0])
 			ends = append(ends, uint32(size))
+		}
+		if alike && size > 0 {
+			ends = ends[1:2]
 		}
 		page = append(page[:0], bits.Bytes(ends)...)
 		for _, t := range texts {
@@ -48,38 +53,51 @@ func (s *StoredTexts) Bind(file *pieces.File) { s.file = file }
 // Pages is the number of pages.
 func (s *StoredTexts) Pages() int { return (s.Count + PageTexts - 1) / PageTexts }
 
-func (s *StoredTexts) page(number int) (ends []uint32, data []byte) {
-	piece, n := s.file.Piece(s.First+number), min(PageTexts, s.Count-number*PageTexts)
-	return bits.Cast[uint32](piece[:4*n]), piece[4*n:]
+// page has either a length, or bounds that start with 0.
+type page struct {
+	length uint32
+	bounds []uint32
+	data   []byte
+	texts  int
 }
 
-func textAt(ends []uint32, data []byte, i int) string {
-	var start uint32
-	if i > 0 {
-		start = ends[i-1]
+func (s *StoredTexts) page(number int) page {
+	piece := s.file.Piece(s.First + number)
+	p := page{length: binary.LittleEndian.Uint32(piece), data: piece[4:], texts: min(PageTexts, s.Count-number*PageTexts)}
+	if p.length == 0 {
+		p.bounds, p.data = bits.Cast[uint32](piece[:4+4*p.texts]), piece[4+4*p.texts:]
 	}
-	return bits.Text(data[start:ends[i]])
+	return p
 }
+
+// start is where text i starts, and so where the one before it ends.
+func (p *page) start(i int) int {
+	if p.length > 0 {
+		return i * int(p.length)
+	}
+	return int(p.bounds[i])
+}
+
+func (p *page) at(i int) string { return bits.Text(p.data[p.start(i):p.start(i+1)]) }
 
 // At returns text i, in place: it must not outlive the mapping.
 func (s *StoredTexts) At(i int) string {
-	ends, data := s.page(i / PageTexts)
-	return textAt(ends, data, i%PageTexts)
+	p := s.page(i / PageTexts)
+	return p.at(i % PageTexts)
 }
 
 // Gather appends to dst the texts with the given numbers, in place.
 func (s *StoredTexts) Gather(dst []string, numbers []int64) []string {
-	var ends []uint32
-	var data []byte
-	open := -1
-	for _, n := range numbers {
-		if page := int(uint64(n) / PageTexts); page != open {
-			ends, data = s.page(page)
-			open = page
+	dst = slices.Grow(dst, len(numbers))
+	texts, open := dst[len(dst):][:len(numbers)], -1
+	var p page
+	for i, n := range numbers {
+		if number := int(uint64(n) / PageTexts); number != open {
+			p, open = s.page(number), number
 		}
-		dst = append(dst, textAt(ends, data, int(uint64(n)%PageTexts)))
+		texts[i] = p.at(int(uint64(n) % PageTexts))
 	}
-	return dst
+	return dst[:len(dst)+len(texts)]
 }
 
 // Search returns the number of the first label that is not less than text.
@@ -89,19 +107,18 @@ func (s *StoredTexts) Search(text string) int {
 
 // Containing visits the texts of one page that may contain part. Searching the page as a whole passes over the
 // others at the speed of memory.
-func (s *StoredTexts) Containing(page int, part string, visit func(i int, text string)) {
-	ends, data := s.page(page)
-	for i, from := 0, 0; i < len(ends); i++ {
-		if part != "" {
-			found := bytes.Index(data[from:], bits.TextBytes(part))
+func (s *StoredTexts) Containing(number int, part string, visit func(i int, text string)) {
+	p := s.page(number)
+	for i := 0; i < p.texts; i++ {
+		if from := p.start(i); part != "" {
+			found := bytes.Index(p.data[from:], bits.TextBytes(part))
 			if found < 0 {
 				return
 			}
-			for int(ends[i]) <= from+found {
+			for p.start(i+1) <= from+found {
 				i++
 			}
 		}
-		visit(page*PageTexts+i, textAt(ends, data, i))
-		from = int(ends[i])
+		visit(number*PageTexts+i, p.at(i))
 	}
 }

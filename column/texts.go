@@ -36,15 +36,21 @@ func (t *Texts) At(i int) string {
 // Reset empties the list and keeps its memory.
 func (t *Texts) Reset() { *t = Texts{data: t.data[:0], ends: t.ends[:0]} }
 
-// Grow makes room for more texts of a total size.
-func (t *Texts) Grow(texts, size int) {
+// Expect makes room for n texts in all, of the size of those so far.
+func (t *Texts) Expect(n int) {
+	if more := n - t.Len(); more > 0 {
+		t.grow(more, more*(1+len(t.data)/t.Len()))
+	}
+}
+
+func (t *Texts) grow(texts, size int) {
 	t.data, t.ends = bits.Reserve(t.data, size), bits.Reserve(t.ends, texts)
 }
 
 // Add appends a copy of text and returns its number.
 func (t *Texts) Add(text string) int64 {
 	if len(text) > cap(t.data)-len(t.data) || len(t.ends) == cap(t.ends) {
-		t.Grow(1, len(text))
+		t.grow(1, len(text))
 	}
 	t.data = append(t.data, text...)
 	t.ends = append(t.ends, len(t.data))

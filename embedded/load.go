@@ -131,9 +131,12 @@ func (l *load) build(ctx context.Context) error {
 		if i > 0 {
 			return l.buildTag(ctx, workers[worker], order[i-1])
 		}
-		defer close(l.placed)
-		l.placing = parallel.Guard(func() error { return l.placeUsers(ctx, workers[worker]) })
-		return l.placing
+		var assignment *tagstore.Assignment
+		l.placing = parallel.Guard(func() (err error) { assignment, err = l.placeUsers(ctx, workers[worker]); return err })
+		if close(l.placed); l.placing != nil {
+			return l.placing
+		}
+		return l.writeUsers(assignment, workers[worker])
 	})
 }
 
@@ -151,24 +154,29 @@ func (c counted) Write(p []byte) (int, error) {
 	return c.Writer.Write(p)
 }
 
-// placeUsers finds the rows' ordinals, has the figures checked, and writes the new users and the tags' members.
-func (l *load) placeUsers(ctx context.Context, w *loadWorker) error {
+// placeUsers finds the rows' ordinals, has the figures checked, and writes the tags' members.
+func (l *load) placeUsers(ctx context.Context, w *loadWorker) (*tagstore.Assignment, error) {
 	dictionary, err := l.base.dictionary()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := w.reader.ReadIDs(ctx, &w.cells); err != nil {
-		return err
+		return nil, err
 	}
 	assignment, err := dictionary.Assign(ctx, &w.cells, l.Table.Rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	l.result.Rows, l.result.Skipped = len(w.cells.Keys), l.Table.Rows-len(w.cells.Keys)
 	l.plan(assignment)
 	if err := l.Check(&l.result); err != nil {
-		return err
+		return nil, err
 	}
+	return assignment, l.writeMembers()
+}
+
+// writeUsers adds the new users to the dictionary.
+func (l *load) writeUsers(assignment *tagstore.Assignment, w *loadWorker) error {
 	if assignment.Added() > 0 {
 		kept := 0
 		name, err := l.write("ids", func(out io.Writer) (err error) {
@@ -181,7 +189,7 @@ func (l *load) placeUsers(ctx context.Context, w *loadWorker) error {
 		l.dictionary = append(l.dictionary[:kept:kept], name)
 	}
 	w.cells.Labels = column.Texts{} // text IDs are far larger than what most tags need
-	return l.writeMembers()
+	return nil
 }
 
 func (l *load) plan(assignment *tagstore.Assignment) {

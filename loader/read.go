@@ -82,6 +82,7 @@ func (r *Reader) readForm(ctx context.Context, f *Field, parts []part, wanted fo
 	}
 	// A damaged file can claim any number, so memory past this much waits for the values.
 	dst.Keys = bits.Reserve(dst.Keys, min(max(values, 0), 1<<27))
+	done := 0
 	for _, p := range parts {
 		if p.form() != wanted {
 			continue
@@ -93,6 +94,10 @@ func (r *Reader) readForm(ctx context.Context, f *Field, parts []part, wanted fo
 			return fault.Invalid.Errorf("%s, column %s: %w", p.file, f.Name, err)
 		}
 		r.table.progress.Done.Add(p.size)
+		if done == 0 && len(dst.Keys) > 0 && dst.Labels.Len() > len(dst.Keys)/2 {
+			dst.Labels.Expect(min(values, 1<<27)) // nearly every value is a new label
+		}
+		done += len(dst.Keys)
 	}
 	return nil
 }

@@ -83,6 +83,14 @@ func TestVectorKernelsAgreeWithTheirTwins(t *testing.T) {
 		ints[r.IntN(ChunkRows)], ints[r.IntN(ChunkRows)] = math.MinInt64, math.MaxInt64
 		n := 1 + r.IntN(ChunkRows)
 		twins(t, "min and max", func() any { low, high := MinMax(ints[:n]); return [2]int64{low, high} })
+		twins(t, "digits", func() any {
+			var groups Groups
+			for i := range groups {
+				groups[i] = uint64(ints[i]) % 1e8
+			}
+			groups.ToDigits()
+			return groups
+		})
 		twins(t, "ints between", func() any { var m Mask; ints.Between(&m, ints[0], ints[1]); return m })
 		twins(t, "floats between", func() any { var m Mask; a.Between(&m, a[0], a[1]); return m })
 		for name, kernel := range map[string]func(v *Floats){

@@ -946,6 +946,56 @@ loop:
 	VZEROUPPER
 	RET
 
+// func digitsAVX2(groups *byte)
+// Requires: AVX, AVX2
+TEXT ·digitsAVX2(SB), NOSPLIT, $0-8
+	MOVQ         groups+0(FP), AX
+	MOVQ         $0x00000000068db8bb, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x147b147b147b147b, CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x199a199a199a199a, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x0000000000002710, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0064006400640064, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         $0x000a000a000a000a, CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	XORQ         CX, CX
+
+loop:
+	VMOVDQU  (AX)(CX*1), Y6
+	VPMULUDQ Y0, Y6, Y7
+	VPSRLQ   $0x28, Y7, Y7
+	VPMULUDQ Y3, Y7, Y8
+	VPSUBQ   Y8, Y6, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPOR     Y7, Y6, Y6
+	VPMULHUW Y1, Y6, Y7
+	VPSRLW   $0x03, Y7, Y7
+	VPMULLW  Y4, Y7, Y8
+	VPSUBQ   Y8, Y6, Y6
+	VPSLLQ   $0x10, Y6, Y6
+	VPOR     Y7, Y6, Y6
+	VPMULHUW Y2, Y6, Y7
+	VPMULLW  Y5, Y7, Y8
+	VPSUBQ   Y8, Y6, Y6
+	VPSLLQ   $0x08, Y6, Y6
+	VPOR     Y7, Y6, Y6
+	VMOVDQU  Y6, (AX)(CX*1)
+	ADDQ     $0x00000020, CX
+	CMPQ     CX, $0x00000c00
+	JB       loop
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst *byte, a *byte, b *byte)
 // Requires: AVX
 TEXT ·addAVX2(SB), NOSPLIT, $0-24

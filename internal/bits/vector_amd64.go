@@ -61,3 +61,6 @@ func flipRowsAVX2(dst *Block, rows []uint16)
 
 //go:noescape
 func prefetchAVX2(data []byte)
+
+//go:noescape
+func digitsAVX2(groups *Groups)

@@ -10,6 +10,7 @@ var (
 	orAVX2, xorAVX2                    func(dst, a, b *Block)
 	addRowsAVX2, flipRowsAVX2          func(dst *Block, rows []uint16)
 	prefetchAVX2                       func(data []byte)
+	digitsAVX2                         func(groups *Groups)
 	andCountAVX2                       func(a, b *Block) int
 	rowsAVX2                           func(dst *RowList, b *Block, table *[256][8]uint16) int
 	codesBetweenAVX2                   func(dst *Block, codes *Codes, low, span uint64)

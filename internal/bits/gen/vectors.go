@@ -69,6 +69,7 @@ func vectorKernels() {
 		VANDPD(other, v, v)
 	})
 	convert()
+	digits()
 	arithmetic("add", VADDPD)
 	arithmetic("sub", VSUBPD)
 	arithmetic("mul", VMULPD)
@@ -170,6 +171,34 @@ func arithmetic(name string, instruction func(...Op)) {
 		result := YMM()
 		instruction(load(at(b, i, 0)), load(at(a, i, 0)), result)
 		VMOVDQU(result, at(dst, i, 0))
+	})
+	done()
+}
+
+func digits() {
+	kernel("digits", "func(groups *Groups)")
+	groups := argument("groups")
+	words := func(n uint64) reg.VecVirtual { return constant(n * 0x0001_0001_0001_0001) }
+	by10000, by100, by10 := constant(109_951_163), words(5243), words(6554)
+	tenThousand, hundred, ten := constant(10_000), words(100), words(10)
+	loop(U32(3*128*8), 32, func(i reg.Register) {
+		v, quotient, product := load(at(groups, i, 0)), YMM(), YMM()
+		// Each step leaves the quotient in the lower half of a lane, and the remainder in the upper.
+		split := func(multiply func(...Op), divisor reg.VecVirtual, half uint8) {
+			multiply(divisor, quotient, product)
+			VPSUBQ(product, v, v)
+			VPSLLQ(U8(half), v, v)
+			VPOR(quotient, v, v)
+		}
+		VPMULUDQ(by10000, v, quotient)
+		VPSRLQ(U8(40), quotient, quotient)
+		split(VPMULUDQ, tenThousand, 32)
+		VPMULHUW(by100, v, quotient)
+		VPSRLW(U8(3), quotient, quotient)
+		split(VPMULLW, hundred, 16)
+		VPMULHUW(by10, v, quotient)
+		split(VPMULLW, ten, 8)
+		VMOVDQU(v, at(groups, i, 0))
 	})
 	done()
 }
