@@ -88,7 +88,8 @@ func in(s Scalar, ranges Ranges) Cond {
 	if literal, ok := s.(*Literal); ok {
 		return Const(!literal.Missing && ranges.Contain(literal.Value))
 	}
-	if len(ranges) == 0 {
+	// Exact arithmetic must run even then: the constant may be out of the type's range just as the true result is.
+	if _, stored := s.(*Field); len(ranges) == 0 && (stored || !s.Type().Kind.Exact()) {
 		return Const(false)
 	}
 	return &In{s, ranges}
