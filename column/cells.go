@@ -144,7 +144,7 @@ func (c *Cells) Keep(wanted func(i int) bool) {
 	c.Rows, c.Keys = c.Rows[:kept], c.Keys[:kept]
 }
 
-// Nowhere, as a row's new place, drops the row.
+// Nowhere drops the row whose new place it is.
 const Nowhere = ^uint32(0)
 
 // Move gives each row a new place. The rows may then be out of order until Sort.

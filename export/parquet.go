@@ -98,7 +98,11 @@ func (p *parquetFile) write(writes []func(file.ColumnChunkWriter) error, users i
 		return err
 	}
 	if p.group == nil {
-		p.group, p.values = p.writer.AppendBufferedRowGroup(), 0
+		group, err := p.writer.AppendBufferedRowGroupChecked()
+		if err != nil {
+			return err
+		}
+		p.group, p.values = group, 0
 	}
 	err := parallel.Each(context.Background(), len(writes), func(_, i int) error {
 		writer, err := p.group.Column(i)

@@ -236,11 +236,11 @@ func (t *tokens) comparison(first rune) Op {
 
 const digits = "0123456789"
 
-func (t *tokens) skipDigits() (any bool) {
+func (t *tokens) skipDigits() (found bool) {
 	for t.accept(digits) {
-		any = true
+		found = true
 	}
-	return any
+	return found
 }
 
 func (t *tokens) number() (kind lexer.TokenType, value, problem string) {

@@ -22,7 +22,7 @@ func MinMax(values []int64) (low, high int64) {
 // ChunkRows is how many rows an expression computes at a time, so that its operands stay in the first-level cache.
 const ChunkRows = 1024
 
-// The vectors of a chunk, and a set of its rows.
+// Ints and Floats are the vectors of a chunk, and Mask is a set of its rows.
 type (
 	Ints   [ChunkRows]int64
 	Floats [ChunkRows]float64
