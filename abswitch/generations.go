@@ -147,7 +147,7 @@ const earlierDays = 2
 // add makes a new generation live and lets go of those that are no longer kept.
 func (m *Manifest) add(g Generation) {
 	g.Before, m.Live = m.Live, g.Name
-	today, _, _ := strings.Cut(g.Name, ".")
+	today, _, _ := strings.Cut(m.LastName, ".") // not g's, which may have been staged days ago
 	// A day's last generation is the one that was live when it ended, which after a rollback is not its newest.
 	lastOf := map[string]string{}
 	for _, old := range m.Generations {
