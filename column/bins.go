@@ -68,7 +68,7 @@ func valueBins(keys, sample []int64) (bins []Bin) {
 
 func binsOfSample(sample []int64, low, high int64) []Bin {
 	slices.Sort(sample)
-	share := sampleSize / sampledBins
+	share := max(len(sample)/sampledBins, 1)
 	if distinct := len(slices.Compact(slices.Clone(sample))); distinct <= min(maxLabels/2, len(sample)/4) {
 		share = 1
 	}
