@@ -25,15 +25,21 @@ type Clock struct {
 	from, to, offset int64
 }
 
+// Beyond farthest a clock shows UTC, since an offset could overflow. Databases write "infinity" as the last timestamp.
+const farthest = 9e18
+
 // NewClock returns a clock for the zone.
 func NewClock(zone *time.Location) *Clock { return &Clock{zone: zone} }
 
 // Offset is how far the wall clock is ahead of UTC at a timestamp.
 func (c *Clock) Offset(timestamp int64) int64 {
 	if timestamp < c.from || timestamp >= c.to {
+		if timestamp < -farthest || timestamp >= farthest {
+			return 0
+		}
 		t := time.UnixMicro(timestamp).In(c.zone)
 		_, seconds := t.Zone()
-		c.from, c.to, c.offset = -1<<63, 1<<63-1, int64(seconds)*Second
+		c.from, c.to, c.offset = -farthest, farthest, int64(seconds)*Second
 		start, end := t.ZoneBounds()
 		if !start.IsZero() {
 			c.from = min(start.UnixMicro(), timestamp)

@@ -92,7 +92,7 @@ func (m Moment) Timestamp(clock *Clock) int64 {
 // ParseMoment reads a date with the year first (2027-01-02, 2027/1/2, 2027年1月2日) and the time that may follow it.
 func ParseMoment(text string) (Moment, bool) {
 	parts, rest, ok := SplitDate(text)
-	if !ok || parts[0].Digits != 4 {
+	if !ok || parts[0].Digits != 4 || parts[2].Digits > 2 {
 		return Moment{}, false
 	}
 	return MomentOf(parts[0].N, parts[1].N, parts[2].N, rest)
