@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"profiled/internal/vfs"
 )
 
 // Workers is how many workers Each uses at most.
@@ -58,7 +61,7 @@ func Each(ctx context.Context, n int, do func(worker, i int) error) error {
 }
 
 // ErrFault is what reading a mapped file gives once the file has shrunk or its disk has failed.
-var ErrFault = errors.New("a file was cut short or became unreadable while it was in use")
+var ErrFault = errors.New("the file was cut short or became unreadable while it was in use")
 
 // Guard runs do and returns its panic as an error. All reading of mapped files happens under it: there a bad disk
 // is a memory fault, and a bad checksum is reported the same way, which keeps error checks out of the inner loops.
@@ -68,7 +71,7 @@ func Guard(do func() error) (err error) {
 		switch cause := recover().(type) {
 		case nil:
 		case interface{ Addr() uintptr }:
-			err = ErrFault
+			err = fmt.Errorf("%s: %w", cmp.Or(vfs.PathAt(cause.Addr()), "unknown file"), ErrFault)
 		case runtime.Error:
 			err = &Panic{cause, debug.Stack()}
 		case error:

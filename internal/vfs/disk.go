@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -46,7 +48,27 @@ func MapFile(file *os.File) (*Mapping, error) {
 		return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
 	}
 	bits.AdviseHugePages(data)
-	return &Mapping{data, func() error { return unix.Munmap(data) }}, nil
+	span := span{uintptr(unsafe.Pointer(&data[0])), uintptr(len(data))}
+	mapped.Store(span, file.Name())
+	return &Mapping{data, func() error {
+		mapped.Delete(span)
+		return unix.Munmap(data)
+	}}, nil
+}
+
+// mapped has the path of each span of memory that MapFile has mapped.
+var mapped sync.Map
+
+type span struct{ start, size uintptr }
+
+// PathAt names the file that is mapped at an address, or gives "".
+func PathAt(address uintptr) string {
+	for key, path := range mapped.Range {
+		if s := key.(span); address-s.start < s.size {
+			return path.(string)
+		}
+	}
+	return ""
 }
 
 // Rename implements Dir.
