@@ -122,7 +122,10 @@ func (c *checker) mention(operand Scalar, equal Range, n *Node) {
 // compare relates a value to one that varies.
 func (c *checker) compare(op Op, left *Node, l Scalar, right *Node, r Scalar) Cond {
 	lt, rt := l.Type(), r.Type()
-	if _, ok := column.Join(lt, rt); !ok || rt.List || lt.List && lt.Kind.Time() && lt.Kind != rt.Kind {
+	if rt.List {
+		c.fail(right, "%s is a list, which can only be compared with single values", show(right))
+	}
+	if _, ok := column.Join(lt, rt); !ok || lt.List && lt.Kind.Time() && lt.Kind != rt.Kind {
 		c.mismatch(left, l, right, r)
 	}
 	if lt.Kind.Time() && lt.Kind != rt.Kind {

@@ -144,7 +144,11 @@ func (n *Node) print(out *strings.Builder, outer int) {
 		n.Args[0].print(out, level)
 	case OpMinus:
 		out.WriteByte('-')
-		n.Args[0].print(out, levelLeaf)
+		if n.Args[0].Op == OpNumber { // or the sign would become part of the number
+			printList(out, n.Args)
+		} else {
+			n.Args[0].print(out, levelLeaf)
+		}
 	default:
 		n.printInfix(out, level)
 	}
