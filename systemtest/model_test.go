@@ -69,11 +69,15 @@ func (w *twins) agree(questions int) {
 	for range 5 {
 		w.checkUser(w.IntN(len(w.model.IDs)))
 	}
+	overflows := 0
 	for i := range fewerIfRacing(questions) {
 		question := w.Question(w.model, w.IntN(4))
 		crowd := wire.Crowd{Expr: question.String()}
 		reply, err := client.Call(w.t.Context(), w.Client, wire.Count, wire.CountRequest{Crowd: crowd})
 		if err != nil && question.MayOverflow && strings.Contains(err.Error(), "overflows") {
+			if overflows++; overflows > 10+i*2/3 {
+				w.t.Fatalf("%d of %d questions overflowed, the last with %v", overflows, i+1, err)
+			}
 			continue
 		} else if err != nil {
 			w.t.Fatalf("%s: %v", crowd.Expr, err)
