@@ -97,7 +97,7 @@ func (p *Placement) Apply(cells *column.Cells) {
 func Carry(cells *column.Cells, old *column.Column, replaced func(block int) *bits.Block, spare *column.Cells, clock *column.Clock) error {
 	old.ReadAll(spare, replaced)
 	to := cells.Type
-	if to.Kind == old.Type.Kind {
+	if to.Kind == old.Type.Kind || to.Kind.Number() && old.Type.Kind.Number() {
 		to, _ = column.Join(to, old.Type)
 		to.List = cells.Type.List
 	}
