@@ -22,11 +22,13 @@ func MinMax(values []int64) (low, high int64) {
 // ChunkRows is how many rows an expression computes at a time, so that its operands stay in the first-level cache.
 const ChunkRows = 1024
 
-// Ints and Floats are the vectors of a chunk, and Mask is a set of its rows.
 type (
-	Ints   [ChunkRows]int64
+	// Ints is a chunk's integers.
+	Ints [ChunkRows]int64
+	// Floats is a chunk's floats.
 	Floats [ChunkRows]float64
-	Mask   [ChunkRows / 64]uint64
+	// Mask is a set of a chunk's rows.
+	Mask [ChunkRows / 64]uint64
 )
 
 // Between stores in dst the rows whose value is from low to high.
