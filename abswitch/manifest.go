@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ type Manifest struct {
 	Generations []Generation `json:"generations"`
 	Live        string       `json:"live"`
 	Staged      Staged       `json:"staged,omitzero"`
+	// Fed has the last folder that each named source has loaded. A rollback leaves it, or the folder would come again.
+	Fed map[string]string `json:"fed,omitempty"`
 	// LastName is the newest name given to a generation.
 	LastName string `json:"last_name"`
 }
@@ -50,12 +53,17 @@ type Tag struct {
 	// AsOf is the time that the data describes.
 	AsOf   time.Time `json:"as_of"`
 	Loaded time.Time `json:"loaded"`
+	// Source is the named source that owns it, and MaxAge how old that lets it get.
+	Source string        `json:"source,omitempty"`
+	MaxAge time.Duration `json:"max_age,omitempty"`
 }
 
 func (m *Manifest) clone() *Manifest {
 	next := *m
 	next.Dictionary, next.Generations = slices.Clone(m.Dictionary), slices.Clone(m.Generations)
 	next.Staged.Changes = slices.Clone(m.Staged.Changes)
+	next.Fed = map[string]string{}
+	maps.Copy(next.Fed, m.Fed)
 	return &next
 }
 

@@ -53,6 +53,7 @@ func New(svc *service.Service, access Access) http.Handler {
 	register(s, wire.Export, s.export)
 	handle(s, wire.Tags, svc.Tags)
 	handle(s, wire.User, svc.User)
+	handleRaw(s, wire.Upload, svc.Upload)
 	handle(s, wire.Load, svc.Load)
 	handle(s, wire.Jobs, svc.Jobs)
 	handle(s, wire.GetJob, svc.Job)
@@ -78,7 +79,7 @@ func authenticate(access Access) gin.HandlerFunc {
 			fail(c, problem(http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN"))
 			return
 		}
-		c.Request = c.Request.WithContext(service.WithCaller(c.Request.Context(), service.Caller{Local: access.Local}))
+		c.Request = c.Request.WithContext(service.WithCaller(c.Request.Context(), service.Caller{Name: "admin", Role: wire.Admin, Local: access.Local}))
 	}
 }
 

@@ -34,6 +34,17 @@ func handle[Request, Reply any](s *server, route wire.Route[Request, Reply], ans
 	})
 }
 
+// handleRaw serves a route whose body is a file.
+func handleRaw[Request, Reply any](s *server, route wire.Route[Request, Reply], answer func(context.Context, Request, io.Reader) (*Reply, error)) {
+	register(s, route, func(c *gin.Context, request Request) error {
+		reply, err := answer(c.Request.Context(), request, c.Request.Body)
+		if err == nil {
+			c.PureJSON(http.StatusOK, reply)
+		}
+		return err
+	})
+}
+
 // statusOf is a route's status on success: 202 if it starts a job.
 func statusOf(e wire.Endpoint, reply reflect.Type) int {
 	if e.Method == http.MethodPost && reply == reflect.TypeFor[wire.Job]() {

@@ -51,6 +51,9 @@ func (s *server) openAPI() *huma.OpenAPI {
 		if o.HasBody() && o.request.NumField() > 0 {
 			described.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", o.request)}
 		}
+		if o.RawBody {
+			described.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
+		}
 		document.AddOperation(described)
 	}
 	for _, schema := range schemas.Map() {

@@ -68,6 +68,13 @@ func (e *Engine) Generations() ([]engine.Generation, error) {
 	return list, nil
 }
 
+// Fed implements engine.Engine.
+func (e *Engine) Fed(feed string) string {
+	pin := e.store.Pin()
+	defer pin.Release()
+	return pin.Fed[feed]
+}
+
 // Drop implements engine.Engine.
 func (e *Engine) Drop(tags []string, stage bool) (name string, err error) {
 	err = e.store.Commit(func(m *abswitch.Manifest) error {
@@ -106,7 +113,10 @@ func (e *Engine) Rollback() error { return e.store.Commit((*abswitch.Manifest).R
 func (e *Engine) Discard() error { return e.store.Commit((*abswitch.Manifest).Discard) }
 
 func describeTag(tag abswitch.Tag) engine.Tag {
-	return engine.Tag{Field: column.Field{Name: tag.Name, Type: tag.Type}, Users: tag.Rows, AsOf: tag.AsOf, Loaded: tag.Loaded}
+	return engine.Tag{
+		Field: column.Field{Name: tag.Name, Type: tag.Type}, Users: tag.Rows,
+		AsOf: tag.AsOf, Loaded: tag.Loaded, Source: tag.Source, MaxAge: tag.MaxAge,
+	}
 }
 
 func describe(tags []abswitch.Tag) []engine.Tag {

@@ -36,6 +36,7 @@ type load struct {
 	placed     chan struct{}
 	placing    error
 	placements []*placement // for each field
+	ordinals   []uint32
 	dictionary []string
 	tags       []abswitch.Tag
 }
@@ -71,12 +72,16 @@ func (e *Engine) Load(ctx context.Context, request engine.Load) (_ *engine.Loade
 	}
 	if err := l.build(ctx); err != nil {
 		return nil, err
+	} else if l.DryRun {
+		return &l.result, nil
 	}
 	err = l.draft.Commit(func(m *abswitch.Manifest) (err error) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		m.Dictionary = l.dictionary
+		if m.Dictionary = l.dictionary; l.Feed.Name != "" {
+			m.Fed[l.Feed.Name] = l.Feed.Folder
+		}
 		l.result.Generation, err = m.Apply(l.change(m), l.Stage, e.Now().In(e.zone))
 		return err
 	})
@@ -111,14 +116,20 @@ func (l *load) change(m *abswitch.Manifest) abswitch.Change {
 }
 
 func (l *load) build(ctx context.Context) error {
+	l.emptyAbsentTags()
 	fields := l.Table.Fields
 	l.tags, l.placements, l.result.Tags = make([]abswitch.Tag, len(fields)), make([]*placement, len(fields)), make([]engine.LoadedTag, len(fields))
 	order := make([]int, len(fields))
 	for i, f := range fields {
-		order[i], l.tags[i] = i, abswitch.Tag{Name: f.Name, AsOf: l.AsOf}
+		order[i], l.tags[i] = i, abswitch.Tag{Name: f.Name, AsOf: l.AsOf, Source: l.Feed.Name, MaxAge: l.Feed.MaxAge}
 		if old, err := l.base.schema.Find(f.Name); err == nil {
-			l.tags[i].Name, l.tags[i].Type = old.Name, old.Type
-			l.result.Tags[i].Before = new(describeTag(l.base.tags[old.Name]))
+			before := l.base.tags[old.Name]
+			l.tags[i].Name, l.tags[i].Type, l.result.Tags[i].Before = old.Name, old.Type, new(describeTag(before))
+			if l.Feed.Name == "" {
+				l.tags[i].Source, l.tags[i].MaxAge = before.Source, before.MaxAge
+			} else if before.Source != "" && before.Source != l.Feed.Name {
+				return fault.Conflict.Errorf("%s belongs to source %s; rename or exclude it in source %s, or drop it", old.Name, before.Source, l.Feed.Name)
+			}
 		}
 	}
 	// The largest go first, so that the workers finish together.
@@ -140,7 +151,19 @@ func (l *load) build(ctx context.Context) error {
 	})
 }
 
+// emptyAbsentTags gives the table the tags that its feed owns and has no rows for today.
+func (l *load) emptyAbsentTags() {
+	for _, tag := range l.base.generation.Tags {
+		if l.Feed.Name != "" && tag.Source == l.Feed.Name && !l.Merge {
+			l.Table.Ensure(tag.Name)
+		}
+	}
+}
+
 func (l *load) write(kind string, fill func(io.Writer) error) (string, error) {
+	if l.DryRun {
+		return kind, fill(io.Discard)
+	}
 	return l.draft.Write(kind, func(out io.Writer) error { return fill(counted{out, &l.bytes}) })
 }
 
@@ -168,6 +191,14 @@ func (l *load) placeUsers(ctx context.Context, w *loadWorker) (*tagstore.Assignm
 		return nil, err
 	}
 	l.result.Rows, l.result.Skipped = len(w.cells.Keys), l.Table.Rows-len(w.cells.Keys)
+	if l.Table.LongRows > 0 {
+		l.result.Rows, l.result.Skipped = l.Table.LongRows, l.Table.Skipped
+	}
+	alike, err := assignment.Lookalikes(ctx, l.live.population.Has)
+	if err != nil {
+		return nil, err
+	}
+	l.result.Lookalikes, l.result.Lookalike, l.ordinals = alike.Count, [2]string{alike.New, alike.Known}, assignment.Ordinals
 	l.plan(assignment)
 	if err := l.Check(&l.result); err != nil {
 		return nil, err
@@ -198,7 +229,7 @@ func (l *load) plan(assignment *tagstore.Assignment) {
 		key := fmt.Sprint(f.Spans())
 		p := shared[key]
 		if p == nil {
-			p = &placement{Placement: assignment.Place(f.Spans(), l.OnDuplicate == "last")}
+			p = &placement{Placement: assignment.Place(f.Spans(), l.Table.KeepLast())}
 			if shared[key] = p; l.Merge {
 				p.set = scan.SetOf(p.Members)
 			}
@@ -252,17 +283,28 @@ func (l *load) buildTag(ctx context.Context, w *loadWorker, i int) (err error) {
 		return cmp.Or(l.placing, err)
 	}
 	p, clock := l.placements[i], column.NewClock(l.base.zone)
-	if l.OnDuplicate == "" {
+	if l.Table.Agree() {
 		if repeat, found := p.Disagreement(cells); found {
 			return l.duplicateError(tag.Name, cells, repeat, clock)
 		}
+	}
+	if l.DryRun {
+		l.result.Tags[i].Samples = samplesOf(cells)
 	}
 	if p.Apply(cells); l.Merge && l.result.Tags[i].Before != nil {
 		old, err := l.base.column(tag.Name)
 		if err != nil {
 			return err
 		}
-		if err := tagstore.Carry(cells, old, func(block int) *bits.Block { return p.set.Block(block).Block }, &w.spare, clock); err != nil {
+		replaced := p.set
+		if l.Table.Fields[i].Long {
+			users := roaring.New()
+			for _, row := range w.reader.Touched {
+				users.Add(l.ordinals[row])
+			}
+			replaced = scan.SetOf(users)
+		}
+		if err := tagstore.Carry(cells, old, func(block int) *bits.Block { return replaced.Block(block).Block }, &w.spare, clock); err != nil {
 			return fault.Invalid.Errorf("cannot merge into %s: %w", tag.Name, err)
 		}
 	}
@@ -285,4 +327,20 @@ func (l *load) duplicateError(tag string, cells *column.Cells, repeat tagstore.R
 	}
 	return fault.Invalid.Errorf("one user has two rows that differ: %s is %s but %s; choose with --on-duplicate first or last",
 		tag, show(repeat.Kept), show(repeat.Dropped))
+}
+
+func samplesOf(cells *column.Cells) (samples column.Vector) {
+	samples.Type = cells.Type
+	var seen [][]column.Value
+	for i := 0; i < min(len(cells.Keys), 1000) && len(seen) < 3; i++ {
+		values := cells.ValuesOf(int(cells.Row(i)))
+		if slices.ContainsFunc(seen, func(other []column.Value) bool { return slices.Equal(values, other) }) {
+			continue
+		}
+		for _, value := range values {
+			samples.Add(owned(value))
+		}
+		seen, samples.Ends = append(seen, values), append(samples.Ends, uint32(samples.Len()))
+	}
+	return samples
 }

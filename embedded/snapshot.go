@@ -80,11 +80,12 @@ func schemaOf(tags []abswitch.Tag) expr.Schema {
 	return schema
 }
 
-func (s *snapshot) Generation() string  { return s.generation.Name }
-func (s *snapshot) Population() int     { return s.size }
-func (s *snapshot) Tags() []engine.Tag  { return describe(s.generation.Tags) }
-func (s *snapshot) Schema() expr.Schema { return s.schema }
-func (s *snapshot) Release()            { s.pin.Release() }
+func (s *snapshot) Generation() string         { return s.generation.Name }
+func (s *snapshot) Population() int            { return s.size }
+func (s *snapshot) Tags() []engine.Tag         { return describe(s.generation.Tags) }
+func (s *snapshot) Tag(name string) engine.Tag { return describeTag(s.tags[name]) }
+func (s *snapshot) Schema() expr.Schema        { return s.schema }
+func (s *snapshot) Release()                   { s.pin.Release() }
 
 func (s *snapshot) column(tag string) (*column.Column, error) {
 	return abswitch.Read(s.pin, s.tags[tag].File, column.Open)

@@ -21,6 +21,8 @@ type Engine interface {
 	Generations() ([]Generation, error)
 
 	Load(ctx context.Context, load Load) (*Loaded, error)
+	// Fed returns the last folder that a feed has loaded, or "".
+	Fed(feed string) string
 	// Drop removes tags in a new generation, or in the staged one, and returns its name.
 	Drop(tags []string, stage bool) (string, error)
 	// Switch makes a generation live: the staged one for "". Force overrides changes made since it was staged.
@@ -37,6 +39,8 @@ type Snapshot interface {
 	Generation() string
 	Population() int
 	Tags() []Tag
+	// Tag describes a field of the schema.
+	Tag(name string) Tag
 	Schema() expr.Schema
 
 	Count(ctx context.Context, cond expr.Cond) (int, error)
@@ -60,6 +64,9 @@ type Tag struct {
 	// Users counts those with a value.
 	Users        int
 	AsOf, Loaded time.Time
+	// Source is the feed that owns it, and MaxAge that feed's.
+	Source string
+	MaxAge time.Duration
 }
 
 // Generation describes a generation.

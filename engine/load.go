@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"profiled/column"
 	"profiled/loader"
 )
 
@@ -12,11 +13,20 @@ type Load struct {
 	// Replace drops the other tags. Merge keeps the values of users that the table does not have.
 	Replace, Merge bool
 	Stage          bool
-	// OnDuplicate is "first" or "last" to choose among a user's rows, or "" to insist that they agree.
-	OnDuplicate string
-	AsOf        time.Time
+	// DryRun does all but store anything.
+	DryRun bool
+	Feed   Feed
+	AsOf   time.Time
 	// Check sees the figures before anything is built, and can refuse the load.
 	Check func(*Loaded) error
+}
+
+// Feed is the named source of a load, if it has one. It owns the tags that it loads: those that its table lacks become
+// empty, and no other feed can load them.
+type Feed struct {
+	// Folder is remembered with the data, for Engine.Fed.
+	Name, Folder string
+	MaxAge       time.Duration
 }
 
 // Loaded is the figures of a load.
@@ -25,7 +35,10 @@ type Loaded struct {
 	Rows, Skipped, Duplicates int
 	// Users were in the input, and Matched of them in the live population, of PopulationBefore.
 	Users, Matched, PopulationBefore int
-	Tags                             []LoadedTag
+	// Lookalikes counts new IDs that differ from known ones only by leading zeros or case. Lookalike is one, and its twin.
+	Lookalikes int
+	Lookalike  [2]string
+	Tags       []LoadedTag
 
 	// The rest is known once the load is done.
 	Generation string
@@ -41,4 +54,6 @@ type LoadedTag struct {
 	InputRows, InputRowsBefore int
 	// Before is the version that it replaces, if there is one.
 	Before *Tag
+	// Samples are, in a dry run, the first few distinct values.
+	Samples column.Vector
 }

@@ -39,7 +39,7 @@ func Connect(ctx context.Context, config Config, need Need, waiting func()) (*Se
 		return nil, fmt.Errorf("there is no store in %s; load a file, or name another directory with --data", config.Dir)
 	}
 	for tries := 0; ; tries++ {
-		h, err := open(config, commandSocket)
+		h, err := open(ctx, config, commandSocket)
 		switch server, command := socketPath(config.Dir, serverSocket), socketPath(config.Dir, commandSocket); {
 		case err == nil:
 			return &Session{Client: h.Client(), host: h}, nil

@@ -16,18 +16,23 @@ import (
 	"github.com/gofrs/flock"
 
 	"profiled/api"
+	"profiled/catalog"
 	"profiled/embedded"
 	"profiled/internal/socket"
 	"profiled/internal/vfs"
+	"profiled/loader/source"
 	"profiled/service"
 )
 
 // What a data directory holds. The sockets' directory admits only the owner.
 const (
-	storeDir  = "store"
-	lockFile  = "lock"
-	tokenFile = "token"
-	runDir    = "run"
+	storeDir    = "store"
+	lockFile    = "lock"
+	tokenFile   = "token"
+	catalogFile = "catalog.db"
+	// elsewhereFile says where the catalog is, if not in catalogFile.
+	elsewhereFile = "catalog.url"
+	runDir        = "run"
 	// A server takes every request on serverSocket. A command that holds the lock lets others read through
 	// commandSocket.
 	serverSocket  = "server.sock"
@@ -39,6 +44,9 @@ type Config struct {
 	Dir string
 	// Timezone is for a new store; "" is the machine's. An existing store must have it, if it is set.
 	Timezone string
+	// Catalog is the URL of a PostgreSQL database that takes the place of the directory's own catalog.
+	Catalog string
+	Service service.Config
 }
 
 // Host is an open data directory.
@@ -57,7 +65,7 @@ var errLocked = errors.New("another process has the store")
 func socketPath(dir, name string) string { return filepath.Join(dir, runDir, name) }
 
 // open creates or opens a data directory and listens on one of its sockets, or returns errLocked.
-func open(config Config, socketName string) (_ *Host, err error) {
+func open(ctx context.Context, config Config, socketName string) (_ *Host, err error) {
 	zone, err := zoneFor(config)
 	if err != nil {
 		return nil, err
@@ -82,7 +90,12 @@ func open(config Config, socketName string) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h.Service = service.New(engine)
+	authored, err := openCatalog(ctx, config)
+	if err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	config.Service.SpoolDir = filepath.Join(config.Dir, runDir)
+	h.Service = service.New(engine, authored, config.Service)
 	if err := sameZone(config, engine.Zone().String()); err != nil {
 		return nil, err
 	}
@@ -92,6 +105,28 @@ func open(config Config, socketName string) (_ *Host, err error) {
 	}
 	h.serve(listener, api.Access{Local: true})
 	return h, nil
+}
+
+// openCatalog refuses to go on without the database that a directory has used: its do-not-contact list is there.
+func openCatalog(ctx context.Context, config Config) (*catalog.Catalog, error) {
+	marker := filepath.Join(config.Dir, elsewhereFile)
+	if config.Catalog == "" {
+		if where, err := os.ReadFile(marker); err == nil {
+			return nil, fmt.Errorf("this store's catalog is at %s; name it with --catalog or PROFILED_CATALOG", where)
+		}
+		return catalog.OpenFile(ctx, filepath.Join(config.Dir, catalogFile))
+	}
+	if local, err := os.Stat(filepath.Join(config.Dir, catalogFile)); err == nil && local.Size() > 0 {
+		return nil, fmt.Errorf("this store has a catalog of its own; to start anew with an empty one in PostgreSQL, remove %s", filepath.Join(config.Dir, catalogFile))
+	}
+	opened, err := catalog.OpenURL(ctx, config.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(marker, []byte(source.Redact(config.Catalog)), 0o600); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	return opened, nil
 }
 
 func (h *Host) serve(listener net.Listener, access api.Access) {
@@ -111,7 +146,7 @@ func (h *Host) serve(listener net.Listener, access api.Access) {
 // Serve opens a data directory for a server. While a command has the lock it calls waiting, once, and waits.
 func Serve(ctx context.Context, config Config, waiting func()) (*Host, error) {
 	for tries := 0; ; tries++ {
-		h, err := open(config, serverSocket)
+		h, err := open(ctx, config, serverSocket)
 		if !errors.Is(err, errLocked) {
 			return h, err
 		}

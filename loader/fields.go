@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -15,24 +16,42 @@ var usualIDs = []string{
 	"personid", "contactid", "subscriberid", "distinctid", "用户id", "用户编号", "客户id", "客户编号", "会员id",
 }
 
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+func usualID(name string) bool {
+	return slices.Contains(usualIDs, separators.Replace(column.Fold(name)))
+}
+
 // chooseFields applies the input's options to the columns that the files have. Options use the files' names, or the
 // new ones.
-func (t *Table) chooseFields() error {
-	for _, step := range []func() error{t.rename, t.chooseID, t.filter, t.forceTypes} {
+func (t *Table) chooseFields(ctx context.Context) error {
+	long := t.input.Long != nil
+	steps := []func() error{func() error { return t.rename(long) }, t.chooseID}
+	if long {
+		steps = append(steps, func() error { return t.pivot(ctx) }, func() error { return t.rename(true) })
+	}
+	for _, step := range append(steps, t.filter, t.forceTypes, t.applyHints) {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	for _, f := range t.wanted() {
-		for i, p := range f.parts {
-			if problem := p.form().err; problem != "" {
-				return fault.Invalid.Errorf("%s: column %s %s; leave it out with --exclude %[2]s", p.file, f.Name, problem)
-			}
-			if i > 0 && p.chunk == f.parts[i-1].chunk {
-				return fault.Invalid.Errorf("%s has two columns named %s; leave them out with --exclude %[2]s", p.file, f.Name)
-			}
+		if err := t.checkReadable(f); err != nil {
+			return err
 		}
-		t.progress.Total.Add(f.Size)
+		t.env.Progress.toDecode.Add(f.Size)
+	}
+	return nil
+}
+
+func (t *Table) checkReadable(f *Field) error {
+	for i, p := range f.parts {
+		if problem := p.form().err; problem != "" {
+			return fault.Invalid.Errorf("%s: column %s %s; leave it out with --exclude %[2]s", p.file, f.Name, problem)
+		}
+		if i > 0 && p.chunk == f.parts[i-1].chunk && !f.Long {
+			return fault.Invalid.Errorf("%s has two columns named %s; leave them out with --exclude %[2]s", p.file, f.Name)
+		}
 	}
 	return nil
 }
@@ -80,11 +99,14 @@ func (t *Table) pair(flag, option string) (*Field, string, error) {
 	return f, strings.TrimSpace(option[at+1:]), err
 }
 
-// rename merges a field into another if it gets that one's name, for files that call one thing differently.
-func (t *Table) rename() error {
+// rename merges a field into another if it gets that one's name, for files that call one thing differently. The long
+// form is renamed before and after its tags are known, and so is lenient about names that it lacks.
+func (t *Table) rename(lenient bool) error {
 	for _, option := range t.input.Rename {
 		f, name, err := t.pair("--rename", option)
-		if err != nil {
+		if err != nil && lenient && name != "" {
+			continue
+		} else if err != nil {
 			return err
 		}
 		if other := t.byName[column.Fold(name)]; other != nil && other != f && strings.EqualFold(other.Name, name) {
@@ -103,8 +125,6 @@ func (t *Table) drop(unwanted func(*Field) bool) { t.Fields = slices.DeleteFunc(
 
 func (t *Table) chooseID() (err error) {
 	switch {
-	case t.input.RowIDs && t.input.ID != "":
-		return fault.Invalid.Errorf("--id and --row-ids exclude each other")
 	case t.input.RowIDs:
 		return nil
 	case t.input.ID != "":
@@ -131,10 +151,9 @@ func (t *Table) chooseID() (err error) {
 func (t *Table) guessID() (*Field, error) {
 	var usual, possible []string
 	for _, f := range t.Fields {
-		plain := strings.NewReplacer("_", "", "-", "", " ", "").Replace(column.Fold(f.Name))
-		if slices.Contains(usualIDs, plain) {
+		if usualID(f.Name) {
 			usual = append(usual, f.Name)
-		} else if strings.HasSuffix(plain, "id") {
+		} else if strings.HasSuffix(column.Fold(f.Name), "id") {
 			possible = append(possible, f.Name)
 		}
 	}
@@ -160,7 +179,9 @@ func (t *Table) filter() error {
 					named[inner], err = true, nil
 				}
 			}
-			if named[f] = true; err != nil {
+			if named[f] = true; err != nil && flag == "--exclude" && t.unread[column.Fold(name)] {
+				continue
+			} else if err != nil {
 				return err
 			}
 		}
@@ -181,4 +202,36 @@ func (t *Table) forceTypes() error {
 		}
 	}
 	return nil
+}
+
+// applyHints hands out the options that are either COLUMN=VALUE or, for every column, just VALUE.
+func (t *Table) applyHints() (err error) {
+	each := func(options []string, apply func(f *Field, value string, named bool)) {
+		for _, option := range options {
+			name, value, cut := strings.Cut(option, "=")
+			if f := t.byName[column.Fold(name)]; cut && f != nil {
+				apply(f, value, true)
+				continue
+			} else if cut && name != "" && value != "" {
+				_, err = t.find(option, name)
+			}
+			for _, f := range t.wanted() {
+				apply(f, option, false)
+			}
+		}
+	}
+	each(t.input.Null, func(f *Field, text string, _ bool) { f.nulls = append(f.nulls, text) })
+	each(t.input.ListSeparator, func(f *Field, separator string, named bool) {
+		if f.listSeparator == "" || named {
+			f.listSeparator, f.listed = separator, named
+		}
+	})
+	each(t.input.DateFormat, func(f *Field, format string, named bool) {
+		if order, ok := dateOrder(format); !ok {
+			err = fault.Invalid.Errorf("--date-format %s: write dmy, mdy or ymd, or a pattern like DD/MM/YYYY", format)
+		} else if !f.dated {
+			f.dateOrder, f.dated = order, named
+		}
+	})
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,9 @@ func (r *Reader) asIDs(from form, cells *column.Cells) error {
 		return fault.Invalid.Errorf("%s: the ID %.60s (column %s) %s",
 			r.table.Where(int(cells.Row(i))), cells.Type.Text(cells.Value(i), r.clock), r.table.id.Name, why)
 	}
+	if from.text && traitsOf(r.table.id.parts[:1]).list {
+		cells.Type.List = true
+	}
 	if from.unsigned && hasHighBit(cells) && !from.List {
 		cells.Type = textIDs
 		var digits []byte
@@ -70,7 +74,7 @@ func (r *Reader) asIDs(from form, cells *column.Cells) error {
 	case t.List || t.Kind == column.Bool || t.Kind.Time():
 		return refuse(0, fmt.Sprintf("is a %s, not a number or text; name another column with --id", t))
 	case t.Kind == column.String:
-		return cleanIDs(cells, refuse)
+		return cleanIDs(cells, from.text, r.table.id.nulls, refuse)
 	case t.Kind == column.Float:
 		limit := float64(1 << 53)
 		if t.Single {
@@ -98,9 +102,14 @@ var (
 	scientific = regexp.MustCompile(`^-?\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 )
 
-// cleanIDs undoes what a float column does to whole numbers, where it can be undone, and drops blank IDs.
-func cleanIDs(cells *column.Cells, refuse func(i int, why string) error) error {
+// cleanIDs undoes what a float column does to whole numbers, where it can be undone, and drops blank IDs. In text
+// files NULL and its kin are blank too, if all other IDs are numbers.
+func cleanIDs(cells *column.Cells, fromText bool, nulls []string, refuse func(i int, why string) error) error {
 	blanks, allInts := false, true
+	isBlank := func(id string) bool {
+		return (id == "" || id[0] <= ' ') && strings.TrimSpace(id) == "" || slices.Contains(nulls, id) ||
+			fromText && (id == `\N` || allInts && blank(id))
+	}
 	for i := range cells.Keys {
 		id := cells.Value(i).Label
 		if id != "" && len(id) < 30 && id[0] <= '9' && strings.ContainsAny(id, ".,+") && (pointZero.MatchString(id) || scientific.MatchString(id)) {
@@ -112,14 +121,14 @@ func cleanIDs(cells *column.Cells, refuse func(i int, why string) error) error {
 			id = strconv.FormatInt(int64(f), 10)
 			cells.Keys[i] = cells.Labels.Add(id)
 		}
-		if (id == "" || id[0] <= ' ') && strings.TrimSpace(id) == "" {
+		if isBlank(id) {
 			blanks = true
 		} else if allInts {
 			_, allInts = column.IntID(id)
 		}
 	}
 	if blanks {
-		cells.Keep(func(i int) bool { return strings.TrimSpace(cells.Value(i).Label) != "" })
+		cells.Keep(func(i int) bool { return !isBlank(cells.Value(i).Label) })
 	}
 	if allInts {
 		for i := range cells.Keys {

@@ -1,10 +1,10 @@
 package loader
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,19 +12,16 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"profiled/column"
 	"profiled/internal/parallel"
 )
 
 // openParquet adds a chunk for each row group.
-func (t *Table) openParquet(name string, data *os.File) error {
-	info, err := data.Stat()
-	if err != nil {
-		return err
-	}
-	err = parallel.Guard(func() error { // arrow-go can panic on a damaged file
+func (t *Table) openParquet(_ context.Context, name string, data Sized) error {
+	err := parallel.Guard(func() error { // arrow-go can panic on a damaged file
 		properties := parquet.NewReaderProperties(pageBuffers{})
 		properties.BufferedStreamEnabled, properties.BufferSize = true, 32<<10
-		reader, err := file.NewParquetReader(io.NewSectionReader(data, 0, info.Size()), file.WithReadProps(properties))
+		reader, err := file.NewParquetReader(io.NewSectionReader(data, 0, data.Size()), file.WithReadProps(properties))
 		if err != nil {
 			return err
 		}
@@ -41,7 +38,7 @@ func (t *Table) addRowGroups(name string, data io.ReaderAt, reader *file.Reader)
 	for i, descriptor := range reader.MetaData().Schema.Columns() {
 		leaves = append(leaves, newLeaf(i, descriptor))
 	}
-	rows := 0
+	rows, maps := 0, map[string]*sheet{}
 	for group := range max(reader.NumRowGroups(), 1) { // a file without any still declares its columns
 		before, n := rows, 0
 		if group < reader.NumRowGroups() {
@@ -52,6 +49,7 @@ func (t *Table) addRowGroups(name string, data io.ReaderAt, reader *file.Reader)
 			return err
 		}
 		rows += n
+		var keys *parquetPart
 		for _, l := range leaves {
 			source, size := &parquetPart{leaf: l, reader: reader, data: data, group: group, rows: n}, int64(0)
 			if n > 0 {
@@ -61,7 +59,29 @@ func (t *Table) addRowGroups(name string, data io.ReaderAt, reader *file.Reader)
 				}
 				source.levels, size = int(meta.NumValues()), meta.NumValues()*4+meta.TotalUncompressedSize()
 			}
-			t.addPart(l.name, part{c, source, size})
+			switch {
+			case l.inMap == nil:
+				t.addPart(l.name, part{c, source, size})
+			case l.inMap.Field(0) == l.descriptor.SchemaNode():
+				keys = source
+			case slices.ContainsFunc(t.input.Exclude, func(name string) bool { return strings.EqualFold(name, l.name) }):
+				t.unread[column.Fold(l.name)] = true
+			case l.err != "":
+				t.addPart(l.name, part{c, source, size})
+			default:
+				if maps[l.name] == nil {
+					maps[l.name] = t.newSheet(name, "row")
+				}
+				if err := t.NewReader().spoolMap(maps[l.name], c, keys, source); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for _, l := range leaves {
+		if s := maps[l.name]; s != nil {
+			s.finish()
+			delete(maps, l.name)
 		}
 	}
 	if claimed := int(reader.NumRows()); rows < claimed {
@@ -76,6 +96,8 @@ type leaf struct {
 	descriptor *schema.Column
 	name       string
 	decoding
+	// inMap is the pair that it is the key or the value of, in a map from text to plain values.
+	inMap *schema.GroupNode
 }
 
 // newLeaf names a column by its path, without the levels that only wrap a list's elements.
@@ -96,8 +118,13 @@ func newLeaf(index int, descriptor *schema.Column) *leaf {
 		// The standard form has one element below the repeated group. In the legacy ones that is the element.
 		standard := wrapped && below == 1 && repeated.(*schema.GroupNode).NumFields() == 1 && path[at-1].ConvertedType() == schema.ConvertedTypes.List &&
 			repeated.Name() != "array" && repeated.Name() != path[at-1].Name()+"_tuple"
-		if descriptor.MaxRepetitionLevel() > 1 || below > 0 && !standard {
-			l.err = "is nested deeper than a list of plain values"
+		switch isMap := wrapped && path[at-1].ConvertedType() != schema.ConvertedTypes.List; {
+		case isMap && below == 1 && plainMap(repeated.(*schema.GroupNode)):
+			l.inMap, l.List = repeated.(*schema.GroupNode), false
+		case isMap:
+			l.err = "is a map, but not one from text to plain values"
+		case descriptor.MaxRepetitionLevel() > 1 || below > 0 && !standard:
+			l.err = tooDeep
 		}
 	}
 	names := make([]string, named)
@@ -106,4 +133,12 @@ func newLeaf(index int, descriptor *schema.Column) *leaf {
 	}
 	l.name = strings.Join(names, ".")
 	return l
+}
+
+func plainMap(pair *schema.GroupNode) bool {
+	if pair.NumFields() != 2 || pair.HasRepeatedFields() {
+		return false
+	}
+	key, ok := pair.Field(0).(*schema.PrimitiveNode)
+	return ok && key.PhysicalType() == parquet.Types.ByteArray && pair.Field(1).Type() == schema.Primitive
 }

@@ -39,10 +39,39 @@ type parquetScratch struct {
 	sized  [batchLevels]parquet.FixedLenByteArray
 }
 
-// read decodes page by page, with two of arrow-go's readers. One takes the pages that hold values. The other takes
+func (p *parquetPart) read(r *Reader, dst *column.Cells, first int) error {
+	definition, repetition, row := p.descriptor.MaxDefinitionLevel(), p.descriptor.MaxRepetitionLevel(), first
+	err := p.decode(r, dst, func(levels int, keys []int64) { row = r.parquet.place(dst, row, levels, keys, definition, repetition) })
+	if err == nil && (row != first+p.rows || len(dst.Rows) > 0 && dst.Rows[len(dst.Rows)-1] >= uint32(row)) {
+		return fmt.Errorf("the file is damaged: a row group has %d of its %d rows", row-first, p.rows)
+	}
+	return err
+}
+
+// readEntries reads a map's values with each entry as a row. An entry is a level that is defined as far as its key.
+func (p *parquetPart) readEntries(r *Reader, dst *column.Cells, keyLevel int16, entries int) error {
+	if p.inMap.Field(0).RepetitionType() == parquet.Repetitions.Optional {
+		keyLevel--
+	}
+	entry := 0
+	err := p.decode(r, dst, func(levels int, keys []int64) {
+		for _, level := range r.parquet.definitions[:levels] {
+			if level == p.descriptor.MaxDefinitionLevel() {
+				dst.Extend(entry, 1)[0], keys = keys[0], keys[1:]
+			}
+			entry += int(bits.Bit(level >= keyLevel))
+		}
+	})
+	if err == nil && entry != entries {
+		return errors.New("the map does not have a key for each value")
+	}
+	return err
+}
+
+// decode goes page by page, with two of arrow-go's readers. One takes the pages that hold values. The other takes
 // those that hold dictionary indices: it is given a dictionary of finished keys, so that text is looked up, and
 // anything converted, once for each entry and not for each row.
-func (p *parquetPart) read(r *Reader, dst *column.Cells, first int) error {
+func (p *parquetPart) decode(r *Reader, dst *column.Cells, take func(levels int, keys []int64)) error {
 	if p.rows == 0 {
 		return nil
 	}
@@ -58,7 +87,6 @@ func (p *parquetPart) read(r *Reader, dst *column.Cells, first int) error {
 	definition, repetition := p.descriptor.MaxDefinitionLevel(), p.descriptor.MaxRepetitionLevel()
 	plain := newPageDecoder(p.descriptor, p.decoding)
 	indexed := newPageDecoder(schema.NewColumn(keyNode, definition, repetition), decoding{})
-	row := first
 	for pages.Next() {
 		page, decoder := pages.Page(), plain
 		if page.Type() == file.PageTypeDictionaryPage {
@@ -71,15 +99,9 @@ func (p *parquetPart) read(r *Reader, dst *column.Cells, first int) error {
 		if encoding := parquet.Encoding(page.Encoding()); encoding == parquet.Encodings.RLEDict || encoding == parquet.Encodings.PlainDict {
 			decoder = indexed
 		}
-		err := decoder.decode(r, dst, page, func(levels int, keys []int64) {
-			row = r.parquet.place(dst, row, levels, keys, definition, repetition)
-		})
-		if err != nil {
+		if err := decoder.decode(r, dst, page, take); err != nil {
 			return err
 		}
-	}
-	if pages.Err() == nil && (row != first+p.rows || len(dst.Rows) > 0 && dst.Rows[len(dst.Rows)-1] >= uint32(row)) {
-		return fmt.Errorf("the file is damaged: a row group has %d of its %d rows", row-first, p.rows)
 	}
 	return pages.Err()
 }

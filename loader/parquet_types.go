@@ -2,7 +2,6 @@ package loader
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -78,7 +77,7 @@ func unsigned32(_ *Reader, _ *column.Cells, values []int64) error {
 
 func text(_ *Reader, dst *column.Cells, value []byte) (int64, error) {
 	if len(value) > column.MaxTextBytes {
-		return 0, errors.New("a value is 1 MiB or longer; leave the column out with --exclude")
+		return 0, errLongValue
 	}
 	known := dst.Labels.Len()
 	key := dst.Labels.Intern(bits.Text(value))

@@ -1,10 +1,12 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"profiled/column"
 	"profiled/internal/bits"
@@ -14,23 +16,36 @@ import (
 
 // Reader reads a table's columns, one at a time. Each goroutine needs its own.
 type Reader struct {
+	// Touched has, after a Long field is read, the rows that the input had for it, with or without a value.
+	Touched []uint32
+
 	table   *Table
 	clock   *column.Clock
+	done    *atomic.Int64
 	parquet parquetScratch
+	short   shortTexts
+	buffer  []byte
+	rows    []uint32
+	keys    []int64
 	// lostNanoseconds says that the current field had digits past the microsecond.
 	lostNanoseconds bool
 }
 
 // NewReader returns a reader.
-func (t *Table) NewReader() *Reader { return &Reader{table: t, clock: column.NewClock(t.zone)} }
+func (t *Table) NewReader() *Reader {
+	return &Reader{table: t, clock: column.NewClock(t.env.Zone), done: &t.env.Progress.decoded}
+}
 
 // Read sets dst to a field's values. If the field already has a type, current is that: the values keep it, or widen
 // it without loss.
 func (r *Reader) Read(ctx context.Context, f *Field, current column.Type, dst *column.Cells) error {
 	r.lostNanoseconds = false
-	err := r.readParts(ctx, f, f.parts, dst, r.narrow)
+	err := r.readParts(ctx, f, f.parts, dst, func(from form, cells *column.Cells) error { return r.settle(f, f.parts, from, current, cells) })
 	if err == nil {
 		err = r.fit(f, current, dst)
+	}
+	if _, misfit := errors.AsType[*column.Misfit](err); misfit && f.forced.Kind == 0 && current.Kind != 0 {
+		err = fmt.Errorf("%w, which %s has; to change that use --type %[2]s=TYPE, or read the value as missing with --null", err, f.Name)
 	}
 	if r.lostNanoseconds {
 		r.table.note("%s: timestamps keep microseconds, so finer digits were dropped", f.Name)
@@ -38,10 +53,61 @@ func (r *Reader) Read(ctx context.Context, f *Field, current column.Type, dst *c
 	return r.locate(f, err)
 }
 
+// settle gives cells of one form their type, and drops the values that stand for none.
+func (r *Reader) settle(f *Field, parts []part, from form, current column.Type, cells *column.Cells) (err error) {
+	want := cmp.Or(f.forced.Kind, current.Kind)
+	switch {
+	case from.text:
+		known := traitsOf(parts)
+		if f.Long {
+			var repeats bool
+			if repeats, err = r.groupRepeats(f, current, cells); err != nil {
+				return err
+			}
+			known.list = known.list || repeats
+		}
+		return r.infer(f, known, current, cells)
+	case from.Kind == column.String && (want > column.String || f.dated), from.Kind == column.String && f.listSeparator != "":
+		return r.infer(f, traits{declared: column.String, list: from.List}, current, cells)
+	}
+	if err := r.narrow(from, cells); err != nil {
+		return err
+	}
+	for _, text := range f.nulls {
+		if null, ok := cells.Type.Parse(text, r.clock); ok {
+			cells.Keep(func(i int) bool { return cells.Value(i) != null })
+		}
+	}
+	if cells.Type.Kind.Number() && (f.forced.Kind.Time() || f.dated) { // 20120904, or seconds since 1970
+		if err := cells.Convert(column.Type{Kind: column.String, List: from.List}, r.clock); err != nil {
+			return err
+		}
+		return r.infer(f, traits{list: from.List}, current, cells)
+	}
+	return nil
+}
+
+// traitsOf sums up what is known of the parts that are text.
+func traitsOf(parts []part) (all traits) {
+	for _, p := range parts {
+		switch d := p.decoder.(type) {
+		case constant:
+			all.bare = true
+		case *spooled:
+			all.declared, all.list = max(all.declared, d.declared), all.list || d.list
+			all.bare, all.semicolons = all.bare || d.bare, all.semicolons || d.semicolons
+		}
+	}
+	return all
+}
+
 // locate adds the place to an error about a value.
 func (r *Reader) locate(f *Field, err error) error {
 	if misfit, ok := errors.AsType[*column.Misfit](err); ok {
 		return fault.Invalid.Errorf("%s, column %s: %w", r.table.Where(misfit.Row), f.Name, err)
+	}
+	if question, ok := errors.AsType[*ambiguity](err); ok {
+		return fault.Invalid.Errorf("%s, column %s: %w", r.table.Where(question.row), f.Name, err)
 	}
 	return err
 }
@@ -54,6 +120,7 @@ func (r *Reader) readParts(ctx context.Context, f *Field, parts []part, dst *col
 			forms = append(forms, p.form())
 		}
 	}
+	dst.Reset(textIDs)
 	groups := make([]*column.Cells, len(forms))
 	for i, form := range forms {
 		if groups[i] = dst; i > 0 {
@@ -76,13 +143,16 @@ func (r *Reader) readParts(ctx context.Context, f *Field, parts []part, dst *col
 func (r *Reader) readForm(ctx context.Context, f *Field, parts []part, wanted form, dst *column.Cells) error {
 	values := 0
 	for _, p := range parts {
-		if known, ok := p.source.(interface{ values() int }); ok && p.form() == wanted {
+		if known, ok := p.decoder.(interface{ values() int }); ok && p.form() == wanted {
 			values += known.values()
 		}
 	}
 	// A damaged file can claim any number, so memory past this much waits for the values.
 	dst.Keys = bits.Reserve(dst.Keys, min(max(values, 0), 1<<27))
 	done := 0
+	if wanted.text {
+		r.short = shortTexts{}
+	}
 	for _, p := range parts {
 		if p.form() != wanted {
 			continue
@@ -93,7 +163,7 @@ func (r *Reader) readForm(ctx context.Context, f *Field, parts []part, wanted fo
 		if err := parallel.Guard(func() error { return p.read(r, dst, p.first) }); err != nil {
 			return fault.Invalid.Errorf("%s, column %s: %w", p.file, f.Name, err)
 		}
-		r.table.progress.Done.Add(p.size)
+		r.done.Add(p.size)
 		if done == 0 && len(dst.Keys) > 0 && dst.Labels.Len() > len(dst.Keys)/2 {
 			dst.Labels.Expect(min(values, 1<<27)) // nearly every value is a new label
 		}
@@ -155,10 +225,7 @@ func (r *Reader) fit(f *Field, current column.Type, cells *column.Cells) error {
 	if joined, ok := column.Join(have, current); ok && err != nil {
 		err = r.convert(cells, joined)
 	}
-	if err != nil {
-		return fmt.Errorf("%w, which the tag has; to change that, use --type %s=%s", err, f.Name, have.Kind)
-	}
-	return nil
+	return err
 }
 
 // convert changes the cells' kind, and whether they are lists. How they are held follows from their values.

@@ -3,16 +3,15 @@
 package loader
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"profiled/column"
-	"profiled/internal/fault"
 	"profiled/wire"
 )
 
@@ -23,14 +22,18 @@ type Table struct {
 	Fields []*Field
 	// Files counts the files that were read.
 	Files int
+	// LongRows counts the rows of the long form that made the table, and Skipped those that were bad.
+	LongRows, Skipped int
 
-	input    wire.Input
-	zone     *time.Location
-	id       *Field
-	chunks   []*chunk
-	byName   map[string]*Field
-	closers  []func() error
-	progress *Progress
+	input  wire.Input
+	env    Env
+	id     *Field
+	chunks []*chunk
+	byName map[string]*Field
+	// unread are the maps that were excluded before their keys were known.
+	unread  map[string]bool
+	closers []func() error
+	spool   *spool
 
 	mu    sync.Mutex
 	notes []string
@@ -41,10 +44,15 @@ type Field struct {
 	Name string
 	// Size is roughly what reading it costs.
 	Size int64
+	// Long marks a tag of the long form, which says nothing of the users without a row for it.
+	Long bool
 
 	parts []part
-	// forced is the type that the user set, if any.
-	forced column.Type
+	// The rest is what the input's options say of it. dated and listed say that they name it as dates, or as lists.
+	forced                   column.Type
+	nulls                    []string
+	listSeparator, dateOrder string
+	dated, listed            bool
 }
 
 // chunk is consecutive rows of one file, such as a Parquet row group.
@@ -58,51 +66,41 @@ type chunk struct {
 // part is one field in one chunk.
 type part struct {
 	*chunk
-	source
+	decoder
 	size int64
 }
 
-// source can decode a part.
-type source interface {
+// decoder can read a part.
+type decoder interface {
 	form() form
 	// read appends the values to dst, with the chunk's rows numbered from first.
 	read(r *Reader, dst *column.Cells, first int) error
 }
 
-// form is how values are when they leave a source. Parts of one form can be read into the same cells.
+// form is how values are when they leave a decoder. Parts of one form can be read into the same cells.
 type form struct {
 	column.Type
 	// unsigned keys are the bits of a uint64.
 	unsigned bool
+	// text has yet to get its type.
+	text bool
 	// err says why the column cannot be a tag. It is reported only if the column is wanted.
 	err string
 }
 
-// Progress is how far the reading is, in units of Field.Size. Another goroutine can watch it.
-type Progress struct{ Done, Total atomic.Int64 }
+// Progress is how far an input has been read. Another goroutine can watch it.
+type Progress struct {
+	// Text is first parsed, in bytes, and then all columns are decoded, in units of Field.Size.
+	read, toRead, decoded, toDecode atomic.Int64
+}
 
-// Open finds the files of an input and their columns. Times without a zone are read in zone.
-func Open(ctx context.Context, input wire.Input, zone *time.Location, progress *Progress) (_ *Table, err error) {
-	t := &Table{input: input, zone: zone, byName: map[string]*Field{}, progress: progress}
-	defer func() {
-		if err != nil {
-			_ = t.Close()
-		}
-	}()
-	paths, err := expand(input.Sources)
-	if err != nil {
-		return nil, err
+// Share is from 0 to 1.
+func (p *Progress) Share() float64 {
+	decoded := float64(p.decoded.Load()) / float64(max(p.toDecode.Load(), 1))
+	if toRead := p.toRead.Load(); toRead > 0 {
+		return (min(float64(p.read.Load())/float64(toRead), 1) + decoded) / 2
 	}
-	for _, path := range paths {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := t.openFile(path); err != nil {
-			return nil, fault.Invalid.Errorf("%s: %w", path, err)
-		}
-		t.Files++
-	}
-	return t, t.chooseFields()
+	return decoded
 }
 
 // Close releases the files.
@@ -124,7 +122,7 @@ func (t *Table) IDName() string {
 // Notes are what the user should know of how the input was read.
 func (t *Table) Notes() []string {
 	sort.Strings(t.notes)
-	return t.notes
+	return slices.Compact(t.notes)
 }
 
 func (t *Table) note(format string, args ...any) {
@@ -160,11 +158,31 @@ func (t *Table) Where(row int) string {
 // Spans lists the rows of the files that have the field.
 func (f *Field) Spans() (spans []column.Span) {
 	for _, p := range f.parts {
-		if last := len(spans) - 1; last >= 0 && spans[last].To == p.first {
-			spans[last].To += p.rows
+		if last := len(spans) - 1; last >= 0 && spans[last].To >= p.first {
+			spans[last].To = p.first + p.rows
 		} else {
 			spans = append(spans, column.Span{From: p.first, To: p.first + p.rows})
 		}
 	}
 	return spans
+}
+
+// KeepLast reports whether the last of a user's rows counts rather than the first.
+func (t *Table) KeepLast() bool { return t.input.OnDuplicate == "last" }
+
+// Agree reports whether a user's rows must be equal.
+func (t *Table) Agree() bool { return t.input.OnDuplicate == "" }
+
+// Ensure adds a field in which no row has a value, unless the table has it.
+func (t *Table) Ensure(name string) {
+	if slices.ContainsFunc(t.Fields, func(f *Field) bool { return strings.EqualFold(f.Name, name) }) {
+		return
+	}
+	delete(t.byName, column.Fold(name))
+	if t.input.Long == nil {
+		t.note("%s is not in the input, so it is empty now", name)
+	}
+	for _, c := range t.chunks {
+		t.addPart(name, part{c, new(spooled), 0})
+	}
 }

@@ -35,6 +35,7 @@ func (s *Service) open(ctx context.Context, request wire.Crowd) (_ *crowd, err e
 		return nil, err
 	}
 	warnings, err := warnOfAbsent(ctx, snapshot, checked.Mentions)
+	warnings = append(warnings, s.warnOfAge(snapshot, checked.Fields)...)
 	return &crowd{snapshot, checked.Cond, wire.Answer{Generation: snapshot.Generation(), Warnings: warnings}}, err
 }
 

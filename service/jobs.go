@@ -2,27 +2,18 @@ package service
 
 import (
 	"context"
-	"slices"
-	"strconv"
+	"log/slog"
 	"sync"
 	"time"
 
+	"profiled/catalog"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
 	"profiled/loader"
 	"profiled/wire"
 )
 
-const keptJobs = 100
-
-// jobs are the running jobs and the last ones that ended.
-type jobs struct {
-	mu      sync.Mutex
-	list    []*job
-	started int
-	running sync.WaitGroup
-}
-
+// job is a job that this process runs. The catalog has them all.
 type job struct {
 	progress loader.Progress
 	cancel   context.CancelFunc
@@ -37,27 +28,38 @@ func (j *job) now() *wire.Job {
 		return new(j.last)
 	default:
 		state := j.first
-		state.Progress = float64(j.progress.Done.Load()) / float64(max(j.progress.Total.Load(), 1))
+		state.Progress = j.progress.Share()
 		return &state
 	}
 }
 
-func (js *jobs) start(kind, subject string, run func(context.Context, *loader.Progress) (*wire.LoadReport, error)) *wire.Job {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	ctx, cancel := context.WithCancel(context.Background())
-	js.started++
-	j := &job{cancel: cancel, ended: make(chan struct{})}
-	j.first = wire.Job{ID: strconv.Itoa(js.started), Kind: kind, Subject: subject, State: wire.Running, Started: time.Now()}
-	if js.list = append(js.list, j); len(js.list) > keptJobs && js.list[0].now().State != wire.Running {
-		js.list = js.list[1:]
+// background is the work that outlives its request.
+type background struct {
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	// jobs has, by ID, those that run and those that have only just ended.
+	jobs sync.Map
+}
+
+// startJob runs work, which fills in its job's report, as the caller in ctx.
+func (s *Service) startJob(ctx context.Context, kind, subject string, work func(context.Context, *loader.Progress, *wire.Job) error) (*job, error) {
+	now := time.Now().In(s.engine.Zone())
+	j := &job{ended: make(chan struct{})}
+	j.first = wire.Job{ID: catalog.NewID(now), Kind: kind, Subject: subject, Actor: callerOf(ctx).Name, State: wire.Running, Started: now}
+	ctx, j.cancel = context.WithCancel(WithCaller(s.background.ctx, callerOf(ctx)))
+	s.background.jobs.Store(j.first.ID, j)
+	if err := s.catalog.PutJob(ctx, j.first); err != nil {
+		s.background.jobs.Delete(j.first.ID)
+		j.cancel()
+		return nil, err
 	}
-	js.running.Go(func() {
+	s.background.running.Go(func() {
 		defer close(j.ended)
-		defer cancel()
+		defer j.cancel()
 		j.last = j.first
-		err := parallel.Guard(func() (err error) { j.last.Report, err = run(ctx, &j.progress); return err })
-		switch j.last.Ended = time.Now(); {
+		err := parallel.Guard(func() error { return work(ctx, &j.progress, &j.last) })
+		switch j.last.Ended = time.Now().In(s.engine.Zone()); {
 		case err == nil:
 			j.last.State, j.last.Progress = wire.Done, 1
 		case ctx.Err() != nil:
@@ -65,61 +67,77 @@ func (js *jobs) start(kind, subject string, run func(context.Context, *loader.Pr
 		default:
 			j.last.State, j.last.Error = wire.Failed, ProblemOf(err)
 		}
+		stored := j.last
+		if stored.Report != nil && stored.Report.DryRun {
+			stored.Report = nil // its samples are users' data, which only the store should keep
+		}
+		if err := s.catalog.PutJob(context.WithoutCancel(ctx), stored); err != nil {
+			slog.Error("storing a job", "job", j.first.ID, "error", err)
+		}
+		time.AfterFunc(time.Minute, func() { s.background.jobs.Delete(j.first.ID) })
 	})
-	return j.now()
+	return j, nil
 }
 
-func (js *jobs) all() []*job {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	return slices.Clone(js.list)
+func (s *Service) runningJob(id string) *job {
+	j, _ := s.background.jobs.Load(id)
+	found, _ := j.(*job)
+	return found
 }
 
-func (js *jobs) find(id string) (*job, error) {
-	for _, j := range js.all() {
-		if j.first.ID == id {
-			return j, nil
+// storedJobs returns jobs from the catalog, as they are now.
+func (s *Service) storedJobs(ctx context.Context, id string, limit int) ([]wire.Job, error) {
+	jobs, err := s.catalog.Jobs(ctx, id, limit)
+	for i := range jobs {
+		if jobs[i].State != wire.Running {
+			continue
+		} else if j := s.runningJob(jobs[i].ID); j != nil {
+			jobs[i] = *j.now()
+		} else {
+			jobs[i].State = wire.Failed
+			jobs[i].Error = ProblemOf(fault.Conflict.Errorf("the process ended during the %s, which took effect wholly or not at all", jobs[i].Kind))
 		}
 	}
-	return nil, fault.NotFound.Errorf("there is no job %q", id)
+	return jobs, err
 }
 
-func (js *jobs) stop() {
-	for _, j := range js.all() {
-		j.cancel()
+// pageSize bounds how many entries a list has.
+func pageSize(limit int) int {
+	if limit <= 0 {
+		return 100
 	}
-	js.running.Wait()
+	return min(limit, 10_000)
 }
 
 // Jobs answers wire.Jobs.
-func (s *Service) Jobs(context.Context, wire.Nothing) (*wire.JobsReply, error) {
-	reply := &wire.JobsReply{Jobs: []wire.Job{}}
-	for _, j := range slices.Backward(s.jobs.all()) {
-		reply.Jobs = append(reply.Jobs, *j.now())
-	}
-	return reply, nil
+func (s *Service) Jobs(ctx context.Context, request wire.JobsRequest) (*wire.JobsReply, error) {
+	jobs, err := s.storedJobs(ctx, "", pageSize(request.Limit))
+	return &wire.JobsReply{Jobs: jobs}, err
 }
 
 // Job answers wire.GetJob.
 func (s *Service) Job(ctx context.Context, request wire.JobRequest) (*wire.Job, error) {
-	j, err := s.jobs.find(request.ID)
+	if j := s.runningJob(request.ID); j != nil {
+		select {
+		case <-j.ended:
+		case <-ctx.Done():
+		case <-time.After(time.Duration(min(request.Wait, 60) * float64(time.Second))):
+		}
+		return j.now(), nil
+	}
+	jobs, err := s.storedJobs(ctx, request.ID, 1)
 	if err != nil {
 		return nil, err
+	} else if len(jobs) == 0 || request.ID == "" {
+		return nil, fault.NotFound.Errorf("there is no job %q", request.ID)
 	}
-	select {
-	case <-j.ended:
-	case <-ctx.Done():
-	case <-time.After(time.Duration(min(request.Wait, 60) * float64(time.Second))):
-	}
-	return j.now(), nil
+	return &jobs[0], nil
 }
 
 // CancelJob answers wire.CancelJob once the job has ended, which it may yet do by finishing.
 func (s *Service) CancelJob(ctx context.Context, request wire.JobRequest) (*wire.Job, error) {
-	j, err := s.jobs.find(request.ID)
-	if err != nil {
-		return nil, err
+	if j := s.runningJob(request.ID); j != nil {
+		j.cancel()
 	}
-	j.cancel()
 	return s.Job(ctx, wire.JobRequest{ID: request.ID, Wait: 60})
 }

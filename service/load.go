@@ -25,30 +25,44 @@ const (
 
 // Load answers wire.Load.
 func (s *Service) Load(ctx context.Context, request wire.LoadRequest) (*wire.Job, error) {
+	j, err := s.startLoad(ctx, request, engine.Feed{})
+	if err != nil {
+		return nil, err
+	}
+	return j.now(), nil
+}
+
+func (s *Service) startLoad(ctx context.Context, request wire.LoadRequest, feed engine.Feed) (*job, error) {
 	load, err := s.planLoad(request)
 	if err != nil {
 		return nil, err
 	}
-	if !callerOf(ctx).Local {
-		return nil, fault.Forbidden.Errorf("only the command line beside the server can name its files")
+	in, err := s.checkInput(ctx, request.Input)
+	if err != nil {
+		return nil, err
 	}
-	return s.jobs.start("load", strings.Join(request.Sources, ", "), func(ctx context.Context, progress *loader.Progress) (*wire.LoadReport, error) {
-		return s.runLoad(ctx, request.Input, load, progress)
-	}), nil
+	load.Feed = feed
+	j, err := s.startJob(ctx, "load", in.subject, func(ctx context.Context, progress *loader.Progress, job *wire.Job) (err error) {
+		defer in.release()
+		in.env.Progress = progress
+		if job.Report, err = s.runLoad(ctx, request, in, load); err == nil && !request.DryRun {
+			s.uploads.forget(request.Sources...)
+		}
+		return err
+	})
+	if err != nil {
+		in.release()
+	}
+	return j, err
 }
 
 func (s *Service) planLoad(request wire.LoadRequest) (engine.Load, error) {
 	load := engine.Load{
-		Replace: request.Replace, Merge: request.Merge, Stage: request.Stage, OnDuplicate: request.OnDuplicate,
-		AsOf: s.Now().Truncate(time.Microsecond), Check: func(figures *engine.Loaded) error { return guard(request, figures) },
+		Replace: request.Replace, Merge: request.Merge, Stage: request.Stage, DryRun: request.DryRun, AsOf: s.Now().Truncate(time.Microsecond),
 	}
 	switch share := request.MinRows; {
-	case len(request.Sources) == 0:
-		return load, fault.Invalid.Errorf("name the sources to load")
 	case request.Replace && request.Merge:
 		return load, fault.Invalid.Errorf("--replace and --merge exclude each other")
-	case load.OnDuplicate != "" && load.OnDuplicate != "first" && load.OnDuplicate != "last":
-		return load, fault.Invalid.Errorf("--on-duplicate takes first or last")
 	case share != nil && (*share < 0 || *share > 1):
 		return load, fault.Invalid.Errorf("--min-rows takes a share from 0 to 1")
 	case request.AsOf != "":
@@ -81,20 +95,38 @@ func guard(request wire.LoadRequest, figures *engine.Loaded) error {
 		}
 	}
 	if float64(figures.Matched) < minMatched*float64(min(figures.Users, figures.PopulationBefore)) {
-		return refuse("only %s of its %s users are in the live population of %s, so the ID column may be the wrong one",
-			commas(figures.Matched), commas(figures.Users), commas(figures.PopulationBefore))
+		return refuse("only %s of its %s users are in the live population of %s, so the ID column may be the wrong one%s",
+			commas(figures.Matched), commas(figures.Users), commas(figures.PopulationBefore), strings.TrimSuffix("; "+lookalikes(figures), "; "))
 	}
 	return nil
 }
 
-func (s *Service) runLoad(ctx context.Context, input wire.Input, load engine.Load, progress *loader.Progress) (_ *wire.LoadReport, err error) {
+func lookalikes(figures *engine.Loaded) string {
+	if figures.Lookalikes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("at least %s of the new IDs differ from known ones only by leading zeros or case, like %q and %q",
+		commas(figures.Lookalikes), figures.Lookalike[0], figures.Lookalike[1])
+}
+
+func (s *Service) runLoad(ctx context.Context, request wire.LoadRequest, in *input, load engine.Load) (_ *wire.LoadReport, err error) {
 	start := time.Now()
-	if load.Table, err = loader.Open(ctx, input, s.engine.Zone(), progress); err != nil {
+	if load.Table, err = loader.Open(ctx, in.Input, in.env); err != nil {
 		return nil, err
 	}
 	defer load.Table.Close()
-	if len(load.Table.Fields) == 0 {
+	if len(load.Table.Fields) == 0 && load.Table.Rows > 0 {
 		return nil, fault.Invalid.Errorf("the input has no tags: there is no column but the ID")
+	}
+	warnings := []string{}
+	load.Check = func(figures *engine.Loaded) error {
+		refusal := guard(request, figures)
+		if refusal != nil && request.DryRun {
+			warnings, refusal = append(warnings, "without --dry-run: "+refusal.Error()), nil
+		} else if figures.Lookalikes > 0 {
+			warnings = append(warnings, lookalikes(figures)+"; they are different users")
+		}
+		return refusal
 	}
 	loaded, err := s.engine.Load(ctx, load)
 	if err != nil {
@@ -104,10 +136,13 @@ func (s *Service) runLoad(ctx context.Context, input wire.Input, load engine.Loa
 		Generation: loaded.Generation, Staged: load.Stage, Files: load.Table.Files, IDColumn: load.Table.IDName(),
 		Rows: loaded.Rows, Skipped: loaded.Skipped, Duplicates: loaded.Duplicates, Users: loaded.Users,
 		NewUsers: loaded.Users - loaded.Matched, Total: loaded.Population, Dropped: loaded.Dropped, Bytes: loaded.Bytes,
-		Timezone: s.engine.Zone().String(), Warnings: append([]string{}, load.Table.Notes()...),
+		Timezone: s.engine.Zone().String(), Warnings: append(warnings, load.Table.Notes()...), DryRun: load.DryRun,
 	}
 	for _, tag := range loaded.Tags {
 		described := wire.LoadedTag{Tag: s.describeTag(tag.Tag)}
+		for i := range tag.Samples.Ends {
+			described.Samples = append(described.Samples, tag.Samples.AppendJSON(nil, i, s.clock()))
+		}
 		if before := tag.Before; before != nil {
 			if described.Before = new(s.describeTag(*before)); before.Type.String() != tag.Type.String() {
 				report.Warnings = append(report.Warnings, fmt.Sprintf("%s was %s and is now %s", tag.Name, before.Type, tag.Type))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"profiled/catalog"
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
@@ -22,23 +23,42 @@ type Service struct {
 	// Now is the clock that expressions see.
 	Now func() time.Time
 
-	engine engine.Engine
-	jobs   jobs
+	engine     engine.Engine
+	catalog    *catalog.Catalog
+	config     Config
+	background background
+	uploads    uploads
 }
 
-// New returns a service, which takes over the engine.
-func New(e engine.Engine) *Service { return &Service{Now: time.Now, engine: e} }
+// Config is what the server's owner has chosen.
+type Config struct {
+	// SpoolDir takes temporary files.
+	SpoolDir string
+	// ImportRoots are the prefixes under which callers that are not local may name sources.
+	ImportRoots []string
+}
 
-// Close cancels the running jobs and closes the engine. No request may be in progress.
+// New returns a service, which takes over the engine and the catalog.
+func New(e engine.Engine, c *catalog.Catalog, config Config) *Service {
+	s := &Service{Now: time.Now, engine: e, catalog: c, config: config, uploads: uploads{files: map[string]*upload{}}}
+	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Close cancels the running jobs and closes the engine and the catalog. No request may be in progress.
 func (s *Service) Close() error {
-	s.jobs.stop()
-	return s.engine.Close()
+	s.background.stop()
+	s.background.running.Wait()
+	s.uploads.forgetAll()
+	return errors.Join(s.engine.Close(), s.catalog.Close())
 }
 
 func (s *Service) clock() *column.Clock { return column.NewClock(s.engine.Zone()) }
 
 // Caller is who makes a request.
 type Caller struct {
+	Name string
+	Role wire.Role
 	// Local callers came through the store's socket, and so are the user that the server runs as.
 	Local bool
 }

@@ -10,7 +10,10 @@ import (
 )
 
 func (s *Service) describeTag(tag engine.Tag) wire.Tag {
-	return wire.Tag{Name: tag.Name, Type: tag.Type.Kind.String(), List: tag.Type.List, Users: tag.Users, AsOf: tag.AsOf.In(s.engine.Zone())}
+	return wire.Tag{
+		Name: tag.Name, Type: tag.Type.Kind.String(), List: tag.Type.List, Users: tag.Users, AsOf: tag.AsOf.In(s.engine.Zone()),
+		Source: tag.Source, Stale: stale(tag, s.Now()),
+	}
 }
 
 // Tags answers wire.Tags.

@@ -13,6 +13,7 @@ import (
 	_ "time/tzdata"
 
 	"profiled/api"
+	"profiled/catalog"
 	"profiled/client"
 	"profiled/embedded"
 	"profiled/internal/model"
@@ -35,12 +36,18 @@ type server struct {
 
 var newYear = time.Date(2027, 1, 2, 9, 30, 0, 0, time.UTC)
 
+var catalogs sync.Map
+
 func open(t *testing.T, dir vfs.Dir, now time.Time) (*server, error) {
 	engine, err := embedded.Open(dir, now.Location().String())
 	if err != nil {
 		return nil, err
 	}
-	s, svc := &server{t: t, now: now}, service.New(engine)
+	// A store that is opened again gets its catalog again.
+	catalogDir, _ := catalogs.LoadOrStore(dir, t.TempDir())
+	authored, err := catalog.OpenFile(t.Context(), filepath.Join(catalogDir.(string), "catalog.db"))
+	check(t, err)
+	s, svc := &server{t: t, now: now}, service.New(engine, authored, service.Config{})
 	engine.Now = func() time.Time { return s.now.Add(time.Duration(s.ticks.Add(1))) }
 	svc.Now = func() time.Time { return s.now }
 	listener := httptest.NewServer(api.New(svc, api.Access{Local: true}))

@@ -5,23 +5,24 @@ import "time"
 // LoadRequest is the request of Load.
 type LoadRequest struct {
 	Input
-	Replace     bool     `json:"replace,omitempty" xor:"mode" doc:"Keep only the input's tags."`
-	Merge       bool     `json:"merge,omitempty" xor:"mode" doc:"Change only the input's users."`
-	Stage       bool     `json:"stage,omitempty" doc:"Build, but leave the switch for later."`
-	Force       bool     `json:"force,omitempty" doc:"Load even an input that is empty, much smaller than the last, or of other users."`
-	MinRows     *float64 `json:"min_rows,omitempty" placeholder:"0.75" doc:"Refuse an input with under this share of the rows that its tags last came with."`
-	AsOf        string   `json:"as_of,omitempty" placeholder:"TIME" doc:"The time that the data describes. The default is now."`
-	OnDuplicate string   `json:"on_duplicate,omitempty" placeholder:"first|last" doc:"Which row to keep of a user whose rows differ."`
+	Replace bool     `json:"replace,omitempty" xor:"mode" doc:"Keep only the input's tags."`
+	Merge   bool     `json:"merge,omitempty" xor:"mode" doc:"Change only the input's users."`
+	Stage   bool     `json:"stage,omitempty" doc:"Build, but leave the switch for later."`
+	Force   bool     `json:"force,omitempty" doc:"Load even an input that is empty, much smaller than the last, or of other users."`
+	MinRows *float64 `json:"min_rows,omitempty" placeholder:"0.75" doc:"Refuse an input with under this share of the rows that its tags last came with."`
+	AsOf    string   `json:"as_of,omitempty" placeholder:"TIME" doc:"The time that the data describes. The default is now."`
+	DryRun  bool     `json:"dry_run,omitempty" doc:"Change nothing, and show the tags as they would be, with samples."`
 }
 
 // LoadReport is what a load did.
 type LoadReport struct {
 	Generation string      `json:"generation"`
+	DryRun     bool        `json:"dry_run,omitempty"`
 	Staged     bool        `json:"staged"`
 	Files      int         `json:"files"`
 	IDColumn   string      `json:"id_column"`
 	Rows       int         `json:"rows"`
-	Skipped    int         `json:"skipped" doc:"Rows without an ID."`
+	Skipped    int         `json:"skipped" doc:"Bad rows."`
 	Duplicates int         `json:"duplicates" doc:"Rows that repeated a user."`
 	Users      int         `json:"users"`
 	NewUsers   int         `json:"new_users" doc:"Users who were not in the live population."`
@@ -37,7 +38,8 @@ type LoadReport struct {
 // LoadedTag is one tag of a load.
 type LoadedTag struct {
 	Tag
-	Before *Tag `json:"before,omitempty" doc:"The version that it replaces."`
+	Before  *Tag    `json:"before,omitempty" doc:"The version that it replaces."`
+	Samples []Value `json:"samples,omitempty" doc:"In a dry run, the first few values."`
 }
 
 // The states of a job.
@@ -53,6 +55,7 @@ type Job struct {
 	ID       string      `json:"id"`
 	Kind     string      `json:"kind"`
 	Subject  string      `json:"subject" doc:"What it works on."`
+	Actor    string      `json:"actor"`
 	State    string      `json:"state" enum:"running,done,failed,cancelled"`
 	Progress float64     `json:"progress" doc:"From 0 to 1."`
 	Started  time.Time   `json:"started"`
@@ -65,6 +68,11 @@ type Job struct {
 type JobRequest struct {
 	ID   string  `json:"id"`
 	Wait float64 `json:"wait,omitempty" doc:"Wait up to this many seconds, at most 60, for the job to end."`
+}
+
+// JobsRequest is the request of Jobs.
+type JobsRequest struct {
+	Limit int `json:"limit,omitempty" placeholder:"100" doc:"How many to list."`
 }
 
 // JobsReply is the reply of Jobs.

@@ -111,11 +111,13 @@ type TagsReply struct {
 
 // Tag describes a tag.
 type Tag struct {
-	Name  string    `json:"name"`
-	Type  string    `json:"type" enum:"string,int,decimal,float,bool,date,timestamp"`
-	List  bool      `json:"list"`
-	Users int       `json:"users" doc:"How many have a value."`
-	AsOf  time.Time `json:"as_of" doc:"The time that its data describes."`
+	Name   string    `json:"name"`
+	Type   string    `json:"type" enum:"string,int,decimal,float,bool,date,timestamp"`
+	List   bool      `json:"list"`
+	Users  int       `json:"users" doc:"How many have a value."`
+	AsOf   time.Time `json:"as_of" doc:"The time that its data describes."`
+	Source string    `json:"source,omitempty" doc:"The named source that loads it."`
+	Stale  bool      `json:"stale,omitempty" doc:"It is older than its source's max_age."`
 }
 
 // UserRequest is the request of User.

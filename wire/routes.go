@@ -9,14 +9,18 @@ import "encoding/json"
 type Route[Request, Reply any] struct{ Endpoint }
 
 // Endpoint is the part of a Route that is the same for all types.
-type Endpoint struct{ Method, Path, Summary string }
+type Endpoint struct {
+	Method, Path, Summary string
+	// RawBody says that the body is a file, and the request's fields the query.
+	RawBody bool
+}
 
 func route[Request, Reply any](method, path, summary string) Route[Request, Reply] {
-	return Route[Request, Reply]{Endpoint{method, path, summary}}
+	return Route[Request, Reply]{Endpoint{Method: method, Path: path, Summary: summary}}
 }
 
 // HasBody reports whether the request is sent as JSON.
-func (e Endpoint) HasBody() bool { return e.Method != "GET" && e.Method != "DELETE" }
+func (e Endpoint) HasBody() bool { return e.Method != "GET" && e.Method != "DELETE" && !e.RawBody }
 
 // The routes.
 var (
@@ -26,8 +30,9 @@ var (
 	Tags    = route[At, TagsReply]("GET", "/v1/tags", "List the tags")
 	User    = route[UserRequest, UserReply]("GET", "/v1/users/{id}", "Get one user's tags")
 
+	Upload    = Route[UploadRequest, UploadReply]{Endpoint{Method: "POST", Path: "/v1/uploads", Summary: "Upload a file to load", RawBody: true}}
 	Load      = route[LoadRequest, Job]("POST", "/v1/loads", "Start a load")
-	Jobs      = route[Nothing, JobsReply]("GET", "/v1/jobs", "List jobs")
+	Jobs      = route[JobsRequest, JobsReply]("GET", "/v1/jobs", "List jobs")
 	GetJob    = route[JobRequest, Job]("GET", "/v1/jobs/{id}", "Get a job, or wait for it")
 	CancelJob = route[JobRequest, Job]("DELETE", "/v1/jobs/{id}", "Cancel a job")
 

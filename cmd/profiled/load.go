@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
 
 	"profiled/client"
 	"profiled/host"
@@ -14,24 +15,36 @@ import (
 
 type loadCommand struct{ wire.LoadRequest }
 
-func (c *loadCommand) Run(g *globals) (err error) {
-	for i, source := range c.Sources {
-		if c.Sources[i], err = filepath.Abs(source); err != nil {
-			return err
-		}
-	}
-	return g.with(host.Create, func(server *client.Client) error {
+func (c *loadCommand) Run(g *globals) error {
+	return g.withInput(&c.Input, host.Create, func(server *client.Client) error {
 		job, err := client.Call(g.ctx, server, wire.Load, c.LoadRequest)
+		if err == nil {
+			job, err = g.follow(server, job, "Loading")
+		}
 		if err != nil {
 			return err
 		}
-		move, remove := progressBar("Loading")
-		job, err = server.Wait(g.ctx, job, move)
-		if remove(); err != nil {
-			return err
+		if c.DryRun {
+			return present(g, job.Report, showDryRun)
 		}
 		return present(g, job.Report, showLoad)
 	})
+}
+
+func showDryRun(report *wire.LoadReport) {
+	warn(report.Warnings)
+	rows := table{layout: "llr"}
+	rows.add("TAG", "TYPE", "USERS", "SAMPLES")
+	for _, tag := range report.Tags {
+		var samples []string
+		for _, sample := range tag.Samples {
+			samples = append(samples, runewidth.Truncate(plain(sample), 40, "…"))
+		}
+		rows.add(tag.Name, typeOf(tag.Tag), commas(tag.Users), strings.Join(samples, " | "))
+	}
+	rows.print()
+	out("\nA load would take %s for %s (%s new), with %s as the ID. Nothing changed.", counted(len(report.Tags), "tag"),
+		counted(report.Users, "user"), commas(report.NewUsers), printable(cmp.Or(report.IDColumn, "the row number")))
 }
 
 func showLoad(report *wire.LoadReport) {
@@ -49,7 +62,7 @@ func showLoad(report *wire.LoadReport) {
 	out("\nLoaded %s for %s (%s new) from %s in %.1f s, as %s.", counted(len(report.Tags), "tag"), counted(report.Users, "user"),
 		commas(report.NewUsers), counted(report.Files, "file"), report.Seconds, humanize.Bytes(uint64(report.Bytes)))
 	if report.Skipped > 0 {
-		out("Skipped %s without an ID.", counted(report.Skipped, "row"))
+		out("Skipped %s.", counted(report.Skipped, "bad row"))
 	}
 	if report.Duplicates > 0 {
 		out("%s repeated a user.", counted(report.Duplicates, "row"))

@@ -28,6 +28,8 @@ type commandLine struct {
 	User    userCommand    `cmd:"" group:"Ask" help:"Show one user's tags."`
 
 	Load        loadCommand        `cmd:"" group:"Load" help:"Load tags into a new generation."`
+	Jobs        jobsCommand        `cmd:"" group:"Load" help:"List loads and other jobs."`
+	Cancel      cancelCommand      `cmd:"" group:"Load" help:"Cancel a job."`
 	Drop        dropCommand        `cmd:"" group:"Load" help:"Drop tags, in a new generation."`
 	Generations generationsCommand `cmd:"" group:"Load" help:"List the generations."`
 	Switch      switchCommand      `cmd:"" group:"Load" help:"Make a staged or kept generation live."`

@@ -6,10 +6,13 @@ import (
 	"time"
 
 	"profiled/host"
+	"profiled/service"
 )
 
 type serveCommand struct {
-	Listen string `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
+	Listen     string   `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
+	ImportRoot []string `env:"PROFILED_IMPORT_ROOT" placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
+	Config     string   `env:"PROFILED_CONFIG" placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
 }
 
 // grace is how long requests may go on after a signal to stop.
@@ -21,7 +24,15 @@ func (c *serveCommand) Run(g *globals) error {
 
 // serve listens, calls started with the server's URL, and goes on until a signal comes.
 func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) error) (err error) {
-	h, err := host.Serve(g.ctx, g.config(), g.waiting)
+	config := g.config()
+	config.Service.ImportRoots = c.ImportRoot
+	var feeds map[string]service.Feed
+	if c.Config != "" {
+		if feeds, err = service.ReadFeeds(c.Config); err != nil {
+			return err
+		}
+	}
+	h, err := host.Serve(g.ctx, config, g.waiting)
 	if err != nil {
 		return err
 	}
@@ -47,6 +58,7 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 	if err := started(h, url); err != nil {
 		return err
 	}
+	h.Service.Watch(feeds)
 	<-g.ctx.Done()
 	return nil
 }

@@ -20,12 +20,15 @@ type globals struct {
 	Server   string `env:"PROFILED_SERVER" placeholder:"URL" help:"Use this server instead of a data directory."`
 	Token    string `env:"PROFILED_TOKEN" help:"The token to send to --server, or the admin token of serve."`
 	Timezone string `env:"PROFILED_TIMEZONE" placeholder:"ZONE" help:"The time zone of a new store; the machine's by default."`
+	Catalog  string `env:"PROFILED_CATALOG" placeholder:"URL" help:"Keep audiences, tokens and history in this PostgreSQL database."`
 	JSON     bool   `help:"Print the REST reply."`
 
 	ctx context.Context
 }
 
-func (g *globals) config() host.Config { return host.Config{Dir: g.Data, Timezone: g.Timezone} }
+func (g *globals) config() host.Config {
+	return host.Config{Dir: g.Data, Timezone: g.Timezone, Catalog: g.Catalog}
+}
 
 func (g *globals) waiting() { say("Waiting for another command to finish with %s ...", g.Data) }
 

@@ -1,0 +1,139 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"profiled/internal/fault"
+	"profiled/loader"
+	"profiled/loader/source"
+	"profiled/wire"
+)
+
+const (
+	uploadPrefix = "upload:"
+	uploadLife   = time.Hour
+)
+
+// uploads are files that wait to be read. They have no names on disk, so none outlives the process.
+type uploads struct {
+	mu    sync.Mutex
+	files map[string]*upload
+}
+
+type upload struct {
+	name string
+	file *os.File
+	size int64
+	// holders counts the readers, and the list of uploads itself.
+	holders int
+}
+
+// Upload answers wire.Upload.
+func (s *Service) Upload(_ context.Context, request wire.UploadRequest, body io.Reader) (*wire.UploadReply, error) {
+	file, err := loader.TempFile(s.config.SpoolDir)
+	if err != nil {
+		return nil, err
+	}
+	size, err := io.Copy(file, body)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	id := uploadPrefix + rand.Text()
+	s.uploads.mu.Lock()
+	defer s.uploads.mu.Unlock()
+	s.uploads.files[id] = &upload{cmp.Or(request.Name, "the upload"), file, size, 1}
+	time.AfterFunc(uploadLife, func() { s.uploads.forget(id) })
+	return &wire.UploadReply{Source: id, Bytes: size}, nil
+}
+
+// forget removes the uploads among some sources.
+func (u *uploads) forget(sources ...string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, id := range sources {
+		if found := u.files[id]; found != nil {
+			delete(u.files, id)
+			found.release()
+		}
+	}
+}
+
+func (u *uploads) forgetAll() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, found := range u.files {
+		found.release()
+	}
+	clear(u.files)
+}
+
+func (u *upload) release() {
+	if u.holders--; u.holders == 0 {
+		_ = u.file.Close() // it was only read
+	}
+}
+
+type uploadReader struct{ *io.SectionReader }
+
+func (uploadReader) Close() error { return nil }
+
+// input is a checked input, whose uploads are held until release.
+type input struct {
+	wire.Input
+	env loader.Env
+	// subject names the sources without any credentials.
+	subject string
+	release func()
+}
+
+// checkInput makes sure that the caller may read an input.
+func (s *Service) checkInput(ctx context.Context, request wire.Input) (*input, error) {
+	in := &input{Input: request, env: loader.Env{
+		Zone: s.engine.Zone(), SpoolDir: s.config.SpoolDir, Uploads: map[string]source.File{},
+		Access: source.Access{Anywhere: callerOf(ctx).Local, Roots: s.config.ImportRoots},
+	}}
+	s.uploads.mu.Lock()
+	defer s.uploads.mu.Unlock()
+	var held []*upload
+	var names []string
+	for _, location := range request.Sources {
+		u := s.uploads.files[location]
+		if u == nil && strings.HasPrefix(location, uploadPrefix) {
+			return nil, fault.NotFound.Errorf("%s has been loaded or has expired; upload the file again", location)
+		} else if u == nil {
+			names = append(names, source.Redact(location))
+			continue
+		}
+		held, names = append(held, u), append(names, u.name)
+		in.env.Uploads[location] = source.File{Name: u.name, Folders: strings.Split(path.Dir(u.name), "/"), Named: true, Open: func() (io.ReadCloser, error) {
+			return uploadReader{io.NewSectionReader(u.file, 0, u.size)}, nil
+		}}
+	}
+	if err := loader.Check(request, in.env); err != nil {
+		return nil, err
+	}
+	for _, u := range held {
+		u.holders++
+	}
+	if len(names) > 3 {
+		names = append(names[:2], "and "+commas(len(names)-2)+" more")
+	}
+	in.subject = strings.Join(names, ", ")
+	in.release = func() {
+		s.uploads.mu.Lock()
+		defer s.uploads.mu.Unlock()
+		for _, u := range held {
+			u.release()
+		}
+	}
+	return in, nil
+}
