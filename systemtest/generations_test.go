@@ -219,9 +219,9 @@ func TestRepeatedUsers(t *testing.T) {
 		}
 		table.Tags[0].Cells[899] = []model.Value{model.Number(2)}
 		refused(t, s.tryLoad(table, wire.LoadRequest{}), http.StatusBadRequest, "a is 1", "but 2", "--on-duplicate")
-		s.load(table, wire.LoadRequest{OnDuplicate: "last"})
+		s.load(table, wire.LoadRequest{Input: wire.Input{OnDuplicate: "last"}})
 		s.wantCount("a = 1", 299)
-		s.load(table, wire.LoadRequest{OnDuplicate: "first"})
+		s.load(table, wire.LoadRequest{Input: wire.Input{OnDuplicate: "first"}})
 		s.wantCount("a = 1", 300)
 	}
 }
