@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -26,7 +27,7 @@ func (s *Store) Begin() *Draft {
 
 // Write creates a file, whose name ends in kind. The file is synced in the background while the caller goes on.
 func (d *Draft) Write(kind string, fill func(io.Writer) error) (name string, err error) {
-	name = fmt.Sprintf("%08d.%s", d.store.nextFile.Add(1), kind)
+	name = d.store.newName(kind)
 	d.mu.Lock()
 	d.names = append(d.names, name)
 	d.mu.Unlock()
@@ -38,16 +39,30 @@ func (d *Draft) Write(kind string, fill func(io.Writer) error) (name string, err
 	return name, fill(file)
 }
 
-// Commit is Store.Commit once the draft's files are durable. The edit must list all of them.
-func (d *Draft) Commit(edit func(*Manifest) error) error {
-	if err := d.syncing.Wait(); err != nil {
-		return err
+func (s *Store) newName(kind string) string { return fmt.Sprintf("%08d.%s", s.nextFile.Add(1), kind) }
+
+// ReadFile returns a copy of a file that Write has finished.
+func (d *Draft) ReadFile(name string) ([]byte, error) {
+	mapping, err := d.store.dir.Map(name)
+	if err != nil {
+		return nil, err
 	}
+	return slices.Clone(mapping.Data), mapping.Close()
+}
+
+// Wait returns once the files so far are durable.
+func (d *Draft) Wait() error { return d.syncing.Wait() }
+
+// Commit is Store.Commit for an edit that lists the draft's files, and may write more. Abandon removes the rest.
+func (d *Draft) Commit(edit func(*Manifest) error) error {
 	s := d.store
 	s.committing.Lock()
 	defer s.committing.Unlock()
 	next := s.current.clone()
 	if err := edit(next); err != nil {
+		return err
+	}
+	if err := d.Wait(); err != nil {
 		return err
 	}
 	next.NextFile = int(s.nextFile.Load())
@@ -59,8 +74,8 @@ func (d *Draft) Commit(edit func(*Manifest) error) error {
 		}
 		return err
 	}
-	d.names = nil
 	s.publish(next)
+	d.names = slices.DeleteFunc(d.names, func(name string) bool { return s.current.files[name] != nil })
 	return nil
 }
 

@@ -21,6 +21,18 @@ type Generation struct {
 	Before string `json:"before,omitempty"`
 	// Tags are in the order of their first load.
 	Tags []Tag `json:"tags"`
+	// Cleared has, by folded name, the Since of each tag that is gone: when it was dropped, or its own if a load left it out.
+	Cleared map[string]time.Time `json:"cleared,omitempty"`
+}
+
+// Tag finds a tag. If there is none, the result has only its Since.
+func (g *Generation) Tag(name string) (Tag, bool) {
+	for _, tag := range g.Tags {
+		if strings.EqualFold(tag.Name, name) {
+			return tag, true
+		}
+	}
+	return Tag{Since: g.Cleared[column.Fold(name)]}, false
 }
 
 // Staged is changes that wait for one switch.
@@ -38,21 +50,38 @@ type Change struct {
 	Replace bool `json:"replace,omitempty"`
 	// Bases has, for a merge, the file that each tag was built on, or "" if it was new.
 	Bases map[string]string `json:"bases,omitempty"`
-	Time  time.Time         `json:"time"`
+	// Dated says that the load was told the time of its data.
+	Dated bool      `json:"dated,omitempty"`
+	Time  time.Time `json:"time"`
 }
 
-// apply returns the tags after the change, and those whose newer data it would undo.
-func (c *Change) apply(tags []Tag) (next []Tag, undone []string) {
-	put := map[string]Tag{}
+// apply returns the generation after the change, and the tags whose newer data it would undo.
+func (c *Change) apply(g Generation) (_ Generation, undone []string) {
+	put, cleared := map[string]Tag{}, map[string]time.Time{}
+	maps.Copy(cleared, g.Cleared)
 	for _, tag := range c.Put {
+		if old, _ := g.Tag(tag.Name); !c.Dated || c.Bases != nil {
+			tag.Since, tag.Cuts = old.Since, slices.Concat(old.Cuts[max(len(old.Cuts)-keptCuts, 0):], tag.Cuts)
+		} else {
+			tag.Since = tag.AsOf
+		}
 		put[column.Fold(tag.Name)] = tag
+		delete(cleared, column.Fold(tag.Name))
 	}
-	for _, tag := range tags {
+	for _, name := range c.Drop {
+		cleared[column.Fold(name)] = c.Time
+	}
+	var next []Tag
+	for _, tag := range g.Tags {
 		name := column.Fold(tag.Name)
 		newer, replaced := put[name]
-		if !replaced && !c.Replace && !slices.Contains(c.Drop, tag.Name) {
-			next = append(next, tag)
-			continue
+		if !replaced && !slices.Contains(c.Drop, tag.Name) {
+			if !c.Replace {
+				next = append(next, tag)
+				continue
+			} else if !tag.Since.IsZero() {
+				cleared[name] = tag.Since
+			}
 		}
 		if base, merged := c.Bases[newer.Name]; tag.Loaded.After(c.Time) || merged && base != tag.File {
 			undone = append(undone, tag.Name)
@@ -63,14 +92,18 @@ func (c *Change) apply(tags []Tag) (next []Tag, undone []string) {
 		}
 	}
 	for _, tag := range c.Put {
-		if _, added := put[column.Fold(tag.Name)]; added {
+		if tag, added := put[column.Fold(tag.Name)]; added {
 			if next = append(next, tag); c.Bases[tag.Name] != "" {
 				undone = append(undone, tag.Name)
 			}
 		}
 	}
-	return next, undone
+	g.Tags, g.Cleared = next, cleared
+	return g, undone
 }
+
+// keptCuts is enough that the updates which a forgotten merge superseded have been compacted away.
+const keptCuts = 32
 
 func (m *Manifest) index(name string) int {
 	return slices.IndexFunc(m.Generations, func(g Generation) bool { return g.Name == name })
@@ -96,13 +129,22 @@ func (m *Manifest) Find(name string) (Generation, error) {
 	return Generation{}, fault.NotFound.Errorf("there is no generation %q; the kept ones are [%s]", name, strings.Join(kept, ", "))
 }
 
+// Reachable returns the generations that are or could become live.
+func (m *Manifest) Reachable() []Generation {
+	staged, _ := m.staged()
+	if m.Live == "" {
+		return []Generation{{}, staged}
+	}
+	return append(slices.Clip(m.Generations), staged)
+}
+
 // staged is what a switch to the staged generation would give now.
 func (m *Manifest) staged() (g Generation, undone []string) {
 	g, _ = m.Find("")
 	g.Name, g.Created = m.Staged.Name, m.Staged.Created
 	for _, change := range m.Staged.Changes {
 		var names []string
-		g.Tags, names = change.apply(g.Tags)
+		g, names = change.apply(g)
 		undone = append(undone, names...)
 	}
 	return g, undone
@@ -123,11 +165,12 @@ func (m *Manifest) Apply(change Change, stage bool, now time.Time) (string, erro
 		return m.Staged.Name, nil
 	}
 	live, _ := m.Find("")
-	tags, undone := change.apply(live.Tags)
+	g, undone := change.apply(live)
 	if len(undone) > 0 && change.Bases != nil {
 		return "", fault.Conflict.Errorf("%s changed while the merge ran; run it again", strings.Join(undone, ", "))
 	}
-	m.add(Generation{Name: m.newName(now), Created: now, Tags: tags})
+	g.Name, g.Created = m.newName(now), now
+	m.add(g)
 	return m.Live, nil
 }
 

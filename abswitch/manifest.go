@@ -5,6 +5,7 @@ package abswitch
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -35,6 +36,16 @@ type Manifest struct {
 	Generations []Generation `json:"generations"`
 	Live        string       `json:"live"`
 	Staged      Staged       `json:"staged,omitzero"`
+	// Patches have the real-time updates up to the last checkpoint, Receipts their idempotency keys, and Journals, the
+	// write-ahead log, all since.
+	Patches  []string `json:"patches,omitempty"`
+	Receipts string   `json:"receipts,omitempty"`
+	Journals []string `json:"journals,omitempty"`
+	// Sets has the file of each stored set of users.
+	Sets   map[string]string `json:"sets,omitempty"`
+	Erased string            `json:"erased,omitempty"`
+	// Purges counts the times that users have been given new ordinals.
+	Purges int `json:"purges,omitempty"`
 	// Fed has the last folder that each named source has loaded. A rollback leaves it, or the folder would come again.
 	Fed map[string]string `json:"fed,omitempty"`
 	// LastName is the newest name given to a generation.
@@ -56,34 +67,85 @@ type Tag struct {
 	// Source is the named source that owns it, and MaxAge how old that lets it get.
 	Source string        `json:"source,omitempty"`
 	MaxAge time.Duration `json:"max_age,omitempty"`
+	// Since is the time from which real-time updates lie over it: the last as-of that a load was given. Cuts set a later
+	// one for the users of each recent merge.
+	Since time.Time `json:"since,omitzero"`
+	Cuts  []Cut     `json:"cuts,omitempty"`
+}
+
+// Cut is the users of a merge, and the time that it described.
+type Cut struct {
+	Members string    `json:"members"`
+	Since   time.Time `json:"since"`
 }
 
 func (m *Manifest) clone() *Manifest {
 	next := *m
 	next.Dictionary, next.Generations = slices.Clone(m.Dictionary), slices.Clone(m.Generations)
 	next.Staged.Changes = slices.Clone(m.Staged.Changes)
-	next.Fed = map[string]string{}
+	next.Journals, next.Fed, next.Sets = slices.Clip(m.Journals), map[string]string{}, map[string]string{}
 	maps.Copy(next.Fed, m.Fed)
+	maps.Copy(next.Sets, m.Sets)
 	return &next
 }
 
-// files returns the names of all the files that the manifest needs.
-func (m *Manifest) files() map[string]bool {
-	names := map[string]bool{}
-	add := func(tags []Tag) {
-		for _, tag := range tags {
-			names[tag.File], names[tag.Members] = true, true
+// AllTags yields every version of every tag, some more than once.
+func (m *Manifest) AllTags(yield func(Tag) bool) {
+	more := true
+	m.clone().EditTags(func(tag *Tag) { more = more && yield(*tag) })
+}
+
+// EditTags lets a commit change every version of every tag.
+func (m *Manifest) EditTags(edit func(*Tag)) {
+	each := func(tags []Tag) []Tag {
+		tags = slices.Clone(tags)
+		for i := range tags {
+			tags[i].Cuts = slices.Clone(tags[i].Cuts)
+			edit(&tags[i])
 		}
+		return tags
 	}
-	for _, name := range m.Dictionary {
+	for i := range m.Generations {
+		m.Generations[i].Tags = each(m.Generations[i].Tags)
+	}
+	for i := range m.Staged.Changes {
+		m.Staged.Changes[i].Put = each(m.Staged.Changes[i].Put)
+	}
+}
+
+// RenameFiles puts rewritten files of tags and sets in the place of the old ones.
+func (m *Manifest) RenameFiles(renamed map[string]string) {
+	m.EditTags(func(tag *Tag) {
+		tag.File, tag.Members = renamed[tag.File], renamed[tag.Members]
+		for i := range tag.Cuts {
+			tag.Cuts[i].Members = renamed[tag.Cuts[i].Members]
+		}
+	})
+	for name, file := range m.Sets {
+		m.Sets[name] = renamed[file]
+	}
+	for i := range m.Staged.Changes {
+		bases := maps.Clone(m.Staged.Changes[i].Bases)
+		for tag, file := range bases {
+			bases[tag] = cmp.Or(renamed[file], file)
+		}
+		m.Staged.Changes[i].Bases = bases
+	}
+}
+
+// Files returns the names of all the files that the manifest needs.
+func (m *Manifest) Files() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range slices.Concat(m.Dictionary, m.Patches, m.Journals, slices.Collect(maps.Values(m.Sets)), []string{m.Receipts, m.Erased}) {
 		names[name] = true
 	}
-	for _, generation := range m.Generations {
-		add(generation.Tags)
+	for tag := range m.AllTags {
+		names[tag.File], names[tag.Members] = true, true
+		for _, cut := range tag.Cuts {
+			names[cut.Members] = true
+		}
 	}
-	for _, change := range m.Staged.Changes {
-		add(change.Put)
-	}
+	delete(names, "")
 	return names
 }
 

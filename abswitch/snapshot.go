@@ -1,7 +1,10 @@
 package abswitch
 
 import (
+	"context"
+	"slices"
 	"sync"
+	"time"
 
 	"profiled/internal/parallel"
 	"profiled/internal/vfs"
@@ -58,7 +61,7 @@ func (s *Store) Pin() *Snapshot {
 
 // publish makes a durable manifest the current one. The store itself holds one pin on that.
 func (s *Store) publish(manifest *Manifest) {
-	next, names := &Snapshot{Manifest: manifest, store: s, files: map[string]*file{}, pins: 1}, manifest.files()
+	next, names := &Snapshot{Manifest: manifest, store: s, files: map[string]*file{}, pins: 1}, manifest.Files()
 	s.mu.Lock()
 	old := s.current
 	for name := range names {
@@ -67,12 +70,38 @@ func (s *Store) publish(manifest *Manifest) {
 			f = old.files[name]
 		}
 		f.snapshots++
+		s.files[name] = true
 		next.files[name] = f
 	}
 	s.current = next
 	s.mu.Unlock()
 	if old != nil {
 		old.Release()
+	}
+}
+
+// Retain adds a pin to a snapshot that has one.
+func (s *Snapshot) Retain() {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	s.pins++
+}
+
+// AwaitRemovals returns once the files that the manifest has stopped listing are gone, which waits for the requests
+// that still read them, or once ctx ends.
+func (s *Store) AwaitRemovals(ctx context.Context) {
+	s.mu.Lock()
+	var outgoing []string
+	for name := range s.files {
+		if s.current.files[name] == nil {
+			outgoing = append(outgoing, name)
+		}
+	}
+	s.mu.Unlock()
+	for ; len(outgoing) > 0 && ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+		s.mu.Lock()
+		outgoing = slices.DeleteFunc(outgoing, func(name string) bool { return !s.files[name] })
+		s.mu.Unlock()
 	}
 }
 
@@ -96,6 +125,9 @@ func (s *Snapshot) Release() {
 	s.store.removing.Go(func() {
 		for name, f := range unused {
 			_, _ = f.unmap(), s.store.dir.Remove(name)
+			s.store.mu.Lock()
+			delete(s.store.files, name)
+			s.store.mu.Unlock()
 		}
 	})
 }

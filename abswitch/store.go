@@ -19,7 +19,9 @@ type Store struct {
 	// committing lets one commit run at a time; mu guards current and all counts of references.
 	committing, mu sync.Mutex
 	current        *Snapshot
-	removing       sync.WaitGroup
+	// files are all that any snapshot has listed, until they are removed.
+	files    map[string]bool
+	removing sync.WaitGroup
 }
 
 var dataFile = regexp.MustCompile(`^\d{8,}\.[a-z]+$`)
@@ -31,7 +33,7 @@ func Open(dir vfs.Dir, zone string) (*Store, error) {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !dataFile.MatchString(name) })
-	s := &Store{dir: dir}
+	s := &Store{dir: dir, files: map[string]bool{}}
 	manifest, err := s.read()
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && len(names) > 0:

@@ -47,39 +47,34 @@ func New(svc *service.Service, access Access) http.Handler {
 		router.GET(path, func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	}
 
-	s := &server{service: svc, routes: router.Group("", authenticate(access))}
-	handle(s, wire.Count, svc.Count)
-	handle(s, wire.Profile, svc.Profile)
-	register(s, wire.Export, s.export)
-	handle(s, wire.Tags, svc.Tags)
-	handle(s, wire.User, svc.User)
-	handleRaw(s, wire.Upload, svc.Upload)
-	handle(s, wire.Load, svc.Load)
-	handle(s, wire.Jobs, svc.Jobs)
-	handle(s, wire.GetJob, svc.Job)
-	handle(s, wire.CancelJob, svc.CancelJob)
-	handle(s, wire.Drop, svc.Drop)
-	handle(s, wire.Generations, svc.Generations)
-	handle(s, wire.Switch, svc.Switch)
-	handle(s, wire.Rollback, svc.Rollback)
-	handle(s, wire.Discard, svc.Discard)
+	s := &server{service: svc, routes: router.Group("", authenticate(svc, access))}
+	s.addRoutes()
 
 	document := sync.OnceValue(s.openAPI)
 	s.routes.GET("/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, document()) })
 	return router
 }
 
-func authenticate(access Access) gin.HandlerFunc {
-	want := sha256.Sum256([]byte(access.Token))
+func authenticate(svc *service.Service, access Access) gin.HandlerFunc {
+	admin := sha256.Sum256([]byte(access.Token))
 	return func(c *gin.Context) {
-		scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-		got := sha256.Sum256([]byte(token))
-		if !access.Local && (!strings.EqualFold(scheme, "Bearer") || token == "" || subtle.ConstantTimeCompare(got[:], want[:]) != 1) {
-			c.Header("WWW-Authenticate", "Bearer")
-			fail(c, problem(http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN"))
-			return
+		ctx, caller := c.Request.Context(), service.Caller{Name: service.LocalName, Role: wire.Admin, Local: true}
+		if scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " "); !access.Local {
+			known, sum := token != "" && strings.EqualFold(scheme, "Bearer"), sha256.Sum256([]byte(token))
+			var err error
+			if caller = (service.Caller{Name: service.AdminName, Role: wire.Admin}); known && subtle.ConstantTimeCompare(sum[:], admin[:]) != 1 {
+				caller, known, err = svc.Authenticate(ctx, token)
+			}
+			if err == nil && !known {
+				c.Header("WWW-Authenticate", "Bearer")
+				err = problem(http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN")
+			}
+			if err != nil {
+				fail(c, err)
+				return
+			}
 		}
-		c.Request = c.Request.WithContext(service.WithCaller(c.Request.Context(), service.Caller{Name: "admin", Role: wire.Admin, Local: access.Local}))
+		c.Request = c.Request.WithContext(service.WithCaller(ctx, caller))
 	}
 }
 

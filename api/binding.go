@@ -16,6 +16,7 @@ import (
 
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
+	"profiled/service"
 	"profiled/wire"
 )
 
@@ -58,7 +59,10 @@ func register[Request, Reply any](s *server, route wire.Route[Request, Reply], s
 	s.operations = append(s.operations, operation{route.Endpoint, reflect.TypeFor[Request](), reflect.TypeFor[Reply]()})
 	s.routes.Handle(route.Method, strings.NewReplacer("{", ":", "}", "").Replace(route.Path), func(c *gin.Context) {
 		var request Request
-		err := bind(c, route.Endpoint, &request)
+		err := service.Require(c.Request.Context(), route.Role)
+		if err == nil {
+			err = bind(c, route.Endpoint, &request)
+		}
 		if err == nil {
 			err = parallel.Guard(func() error { return serve(c, request) })
 		}
@@ -83,6 +87,9 @@ func bind(c *gin.Context, e wire.Endpoint, request any) error {
 		if err := decode(http.MaxBytesReader(c.Writer, c.Request.Body, maxBody), request); err != nil {
 			return err
 		}
+	}
+	if keyed, ok := request.(interface{ IdempotencyKey() *string }); ok {
+		*keyed.IdempotencyKey() = c.GetHeader(wire.HeaderIdempotencyKey)
 	}
 	for _, param := range c.Params {
 		value, _ := url.PathUnescape(param.Value) // net/http has checked it

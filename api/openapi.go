@@ -41,7 +41,7 @@ func (s *server) openAPI() *huma.OpenAPI {
 			}
 		}
 		described := &huma.Operation{
-			Method: o.Method, Path: o.Path, Summary: o.Summary, Parameters: o.parameters(schemas),
+			Method: o.Method, Path: o.Path, Summary: o.Summary, Description: "Needs the role " + string(o.Role) + ".", Parameters: o.parameters(schemas),
 			OperationID: strings.ToLower(o.Method) + strings.NewReplacer("/v1", "", "/", "-", "{", "", "}", "").Replace(o.Path),
 			Responses: map[string]*huma.Response{
 				strconv.Itoa(statusOf(o.Endpoint, o.reply)): success,

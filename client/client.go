@@ -43,14 +43,13 @@ func Over(dial func(context.Context) (net.Conn, error)) *Client {
 
 // Call makes a request whose reply is JSON.
 func Call[Request, Reply any](ctx context.Context, c *Client, route wire.Route[Request, Reply], request Request) (*Reply, error) {
-	response, err := c.sendJSON(ctx, route.Endpoint, request)
+	return decode[Reply](c.sendJSON(ctx, route.Endpoint, &request)) //nolint:bodyclose // decode does
+}
+
+func decode[Reply any](response *http.Response, err error) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode[Reply](response)
-}
-
-func decode[Reply any](response *http.Response) (*Reply, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	reply := new(Reply)
@@ -77,7 +76,11 @@ func (c *Client) sendJSON(ctx context.Context, e wire.Endpoint, request any) (*h
 	if !e.HasBody() {
 		return c.send(ctx, e.Method, path, nil, nil)
 	}
-	return c.send(ctx, e.Method, path, http.Header{"Content-Type": {"application/json"}}, bytes.NewReader(body))
+	header := http.Header{"Content-Type": {"application/json"}}
+	if keyed, ok := request.(interface{ IdempotencyKey() *string }); ok && *keyed.IdempotencyKey() != "" {
+		header.Set(wire.HeaderIdempotencyKey, *keyed.IdempotencyKey())
+	}
+	return c.send(ctx, e.Method, path, header, bytes.NewReader(body))
 }
 
 // pathOf puts a request's fields in the path and, if it has no body, in the query.
@@ -88,12 +91,14 @@ func pathOf(e wire.Endpoint, request []byte) (string, error) {
 	}
 	path, query := e.Path, url.Values{}
 	for name, raw := range fields {
-		value := string(raw)
-		_ = json.Unmarshal(raw, &value) // a string loses its quotes, and anything else stays as it is
+		values := []string{string(raw)} // a number or a bool stays as it is
+		if json.Unmarshal(raw, &values[0]) != nil && raw[0] == '[' && !e.HasBody() {
+			_ = json.Unmarshal(raw, &values)
+		}
 		if strings.Contains(path, "{"+name+"}") {
-			path = strings.Replace(path, "{"+name+"}", url.PathEscape(value), 1)
+			path = strings.Replace(path, "{"+name+"}", url.PathEscape(values[0]), 1)
 		} else if !e.HasBody() {
-			query.Set(name, value)
+			query[name] = values
 		}
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?"), nil
@@ -115,7 +120,7 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	if err != nil || response.StatusCode < 300 {
 		return response, err
 	}
-	problem, err := decode[wire.Problem](response)
+	problem, err := decode[wire.Problem](response, nil)
 	if err != nil || problem.Detail == "" {
 		problem = &wire.Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
 	}

@@ -213,3 +213,22 @@ func (c *Cells) rankLabels() (sorted, rank []uint32) {
 	}
 	return sorted, rank
 }
+
+// IDCells makes a column of IDs. An empty one is left out.
+func IDCells(ids []string) *Cells {
+	cells := &Cells{Type: Type{Kind: Int}}
+	for row, id := range ids {
+		number, isInt := IntID(id)
+		if id == "" {
+			continue
+		}
+		if !isInt && cells.Type.Kind == Int {
+			_ = cells.Convert(Type{Kind: String}, nil) // any number has a text
+		}
+		if cells.Type.Kind == String {
+			number = cells.Labels.Add(id)
+		}
+		cells.Extend(row, 1)[0] = number
+	}
+	return cells
+}

@@ -101,6 +101,17 @@ func (c *Column) RowsIn(from, to int) int {
 	return int(rows)
 }
 
+// Distinct counts the values: all, if they are labels or few, and otherwise at least as many as there are bins.
+func (c *Column) Distinct() (n int) {
+	if c.Type.Labelled() {
+		return c.Labels.Count
+	}
+	for bin := range c.Bins {
+		n += min(c.RowsIn(bin, bin+1), 1)
+	}
+	return n
+}
+
 // Quantile returns a key near the one that has this share of the values below it.
 func (c *Column) Quantile(share float64) int64 {
 	rows := int64(share * float64(c.RowsIn(0, len(c.Bins))))

@@ -29,7 +29,7 @@ func (c *Cells) Convert(to Type, clock *Clock) error {
 		c.Type = to
 		return nil
 	}
-	convert := c.Type.converter(to, clock)
+	convert := c.Type.Converter(to, clock)
 	if c.Type.Labelled() {
 		convert = remembered(convert)
 	}
@@ -86,8 +86,12 @@ func remembered(convert func(Value) (Value, bool)) func(Value) (Value, bool) {
 	}
 }
 
-// converter goes through a value's text, with short cuts for the changes that whole columns often need.
-func (t Type) converter(to Type, clock *Clock) func(Value) (Value, bool) {
+// Converter returns what gives a value of this type in another, and whether that holds it exactly. It goes through the
+// value's text, with short cuts for the changes that whole columns often need.
+func (t Type) Converter(to Type, clock *Clock) func(Value) (Value, bool) {
+	if t.Element() == to.Element() {
+		return func(v Value) (Value, bool) { return v, true }
+	}
 	throughText := func(v Value) (Value, bool) {
 		converted, ok := to.Parse(t.Text(v, clock), clock)
 		if ok && t.Kind.Exact() && to.Kind == Float && !to.Single {

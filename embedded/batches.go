@@ -6,18 +6,21 @@ import (
 	"profiled/column"
 	"profiled/internal/bits"
 	"profiled/internal/radix"
+	"profiled/scan"
 	"profiled/tagstore"
 )
 
 // batchSource is where batches get their IDs and values.
 type batchSource struct {
 	dictionary tagstore.Dictionary
-	columns    []*column.Column
+	columns    []scan.Field
 }
 
-func (s *snapshot) newBatchSource(tags []string) (source batchSource, err error) {
-	if source.dictionary, err = s.dictionary(); err == nil {
-		source.columns, err = s.columns(tags)
+func (s *snapshot) newBatchSource(tags []column.Field) (source batchSource, err error) {
+	source.dictionary, err = s.dictionary()
+	source.columns = make([]scan.Field, len(tags))
+	for i := 0; i < len(tags) && err == nil; i++ {
+		source.columns[i], err = s.field(tags[i].Name)
 	}
 	return source, err
 }
@@ -25,7 +28,8 @@ func (s *snapshot) newBatchSource(tags []string) (source batchSource, err error)
 // batcher builds batches. Each is valid until the next.
 type batcher struct {
 	ids    tagstore.IDReader
-	reader column.Reader
+	reader scan.ValueReader
+	keys   []uint64
 	batch  column.Batch
 }
 
@@ -36,8 +40,7 @@ func (b *batcher) ofBlock(source batchSource, block int, rows []uint16) *column.
 	b.ids.Fill(&b.batch.IDs, source.dictionary, block, rows)
 	b.batch.Columns = bits.Resize(b.batch.Columns, len(source.columns))
 	for i, c := range source.columns {
-		b.reader.Seek(c, block)
-		b.reader.Fill(&b.batch.Columns[i], rows)
+		b.reader.Fill(&b.batch.Columns[i], c, block, rows)
 	}
 	return &b.batch
 }

@@ -2,8 +2,9 @@ package embedded
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -11,155 +12,179 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
-	"profiled/internal/bits"
-	"profiled/internal/parallel"
 	"profiled/scan"
 	"profiled/tagstore"
 )
 
-// snapshot is one generation of a pinned store. All who pin both share it.
-type snapshot struct {
-	pin        *abswitch.Snapshot
-	zone       *time.Location
-	generation abswitch.Generation
-	schema     expr.Schema
+// stored is a generation as its manifest has it. It lasts through any number of real-time updates.
+type stored struct {
+	abswitch.Generation
 	tags       map[string]abswitch.Tag
-	members    *roaring.Bitmap
+	schema     expr.Schema
+	fields     []column.Field
 	population *scan.Set
-	size       int
+	erased     *scan.Set
 	// baselines keeps the population's tallies, which every profile compares its crowd with.
 	baselines sync.Map
 }
 
+// snapshot is one generation of a state. All who pin both share it.
+type snapshot struct {
+	*state
+	engine *Engine
+	stored *stored
+	// schema, fields and population are those of stored, and what patches add. patched has the tags that they change.
+	schema     expr.Schema
+	fields     []column.Field
+	patched    map[string]*patchedTag
+	population *scan.Set
+	size       int
+	tags       func() ([]engine.Tag, error)
+}
+
 // Snapshot implements engine.Engine.
 func (e *Engine) Snapshot(generation string) (engine.Snapshot, error) {
-	pin := e.store.Pin()
-	s, err := e.view(pin, generation)
+	st := e.pin()
+	s, err := e.view(st, generation)
 	if err != nil {
-		pin.Release()
+		st.pin.Release()
 		return nil, err
 	}
 	return s, nil
 }
 
-type generationKey string
-
-func (e *Engine) view(pin *abswitch.Snapshot, name string) (*snapshot, error) {
-	generation, err := pin.Find(name)
+// At implements engine.Snapshot.
+func (s *snapshot) At(generation string) (engine.Snapshot, error) {
+	other, err := s.engine.view(s.state, generation)
 	if err != nil {
 		return nil, err
 	}
-	return abswitch.Derive(pin, generationKey(generation.Name), func() (*snapshot, error) {
-		s := &snapshot{
-			pin: pin, zone: e.zone, generation: generation, schema: schemaOf(generation.Tags),
-			tags: map[string]abswitch.Tag{}, members: roaring.New(),
-		}
-		added := map[string]bool{}
-		for _, tag := range generation.Tags {
-			if s.tags[tag.Name] = tag; added[tag.Members] {
-				continue
-			}
-			members, err := abswitch.Read(pin, tag.Members, tagstore.OpenMembers)
+	return other, nil
+}
+
+type generationKey string
+
+func (e *Engine) view(st *state, name string) (*snapshot, error) {
+	if known, ok := st.views.Load(name); ok {
+		return known.(*snapshot), nil
+	}
+	generation, err := st.pin.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	base, err := abswitch.Derive(st.pin, generationKey(generation.Name), func() (*stored, error) { return st.open(generation) })
+	if err != nil {
+		return nil, err
+	}
+	s := &snapshot{state: st, engine: e, stored: base, schema: base.schema, fields: base.fields, population: base.population}
+	if err := s.addPatches(); err != nil {
+		return nil, err
+	}
+	s.size, s.tags = s.population.Count(), sync.OnceValues(s.countTags)
+	known, _ := st.views.LoadOrStore(name, s)
+	return known.(*snapshot), nil
+}
+
+func (st *state) open(generation abswitch.Generation) (*stored, error) {
+	s := &stored{Generation: generation, tags: map[string]abswitch.Tag{}, schema: expr.Schema{}}
+	members, added := roaring.New(), map[string]bool{}
+	for _, tag := range generation.Tags {
+		field := column.Field{Name: tag.Name, Type: tag.Type}
+		s.tags[tag.Name], s.schema[column.Fold(tag.Name)], s.fields = tag, field, append(s.fields, field)
+		if !added[tag.Members] {
+			users, err := st.users(tag.Members)
 			if err != nil {
 				return nil, err
 			}
-			s.members.Or(members)
+			members.Or(users.Bitmap)
 			added[tag.Members] = true
 		}
-		s.population = scan.SetOf(s.members)
-		s.size = s.population.Count()
-		return s, nil
+	}
+	erased, err := st.erased()
+	if err != nil {
+		return nil, err
+	}
+	members.AndNot(erased.Ordinals)
+	s.population, s.erased = scan.SetOf(members), scan.SetOf(erased.Ordinals)
+	return s, nil
+}
+
+// userSet is a stored set of users, and the form that queries read.
+type userSet struct {
+	*roaring.Bitmap
+	set func() *scan.Set
+}
+
+func (st *state) users(file string) (*userSet, error) {
+	return abswitch.Read(st.pin, file, func(path string, data []byte) (*userSet, error) {
+		bitmap, err := tagstore.OpenMembers(path, data)
+		return &userSet{bitmap, sync.OnceValue(func() *scan.Set { return scan.SetOf(bitmap) })}, err
 	})
 }
 
-func schemaOf(tags []abswitch.Tag) expr.Schema {
+// outline is a generation's schema, as near as it is known without reading a file.
+func (st *state) outline(generation abswitch.Generation) expr.Schema {
 	schema := expr.Schema{}
-	for _, tag := range tags {
+	for _, tag := range generation.Tags {
 		schema[column.Fold(tag.Name)] = column.Field{Name: tag.Name, Type: tag.Type}
+	}
+	for name, patch := range st.patches {
+		if _, loaded := schema[name]; !loaded && patch.Latest() >= micros(generation.Cleared[name]) {
+			schema[name] = column.Field{Name: patch.Name, Type: patchType(patch, column.Type{})}
+		}
 	}
 	return schema
 }
 
-func (s *snapshot) Generation() string         { return s.generation.Name }
-func (s *snapshot) Population() int            { return s.size }
-func (s *snapshot) Tags() []engine.Tag         { return describe(s.generation.Tags) }
-func (s *snapshot) Tag(name string) engine.Tag { return describeTag(s.tags[name]) }
-func (s *snapshot) Schema() expr.Schema        { return s.schema }
-func (s *snapshot) Release()                   { s.pin.Release() }
-
-func (s *snapshot) column(tag string) (*column.Column, error) {
-	return abswitch.Read(s.pin, s.tags[tag].File, column.Open)
+func (s *snapshot) addPatches() error {
+	var covers []scan.Cover
+	for _, name := range slices.Sorted(maps.Keys(s.patches)) {
+		tag, err := s.patchedTag(s.patches[name])
+		if err != nil {
+			return err
+		} else if len(tag.layers) == 0 {
+			continue
+		}
+		if s.patched == nil {
+			s.patched, s.schema, s.fields = map[string]*patchedTag{}, maps.Clone(s.schema), slices.Clone(s.fields)
+		}
+		if at := slices.Index(s.fields, s.schema[name]); at >= 0 {
+			s.fields[at] = tag.Field
+		} else {
+			s.fields = append(s.fields, tag.Field)
+		}
+		s.patched[tag.Name], s.schema[name] = tag, tag.Field
+		for _, layer := range tag.layers {
+			covers = append(covers, layer.Cover)
+		}
+	}
+	s.population = s.population.With(covers, s.stored.erased)
+	return nil
 }
 
-func (s *snapshot) columns(tags []string) (columns []*column.Column, err error) {
-	columns = make([]*column.Column, len(tags))
+func (s *snapshot) Generation() string          { return s.stored.Name }
+func (s *snapshot) Population() int             { return s.size }
+func (s *snapshot) Fields() []column.Field      { return s.fields }
+func (s *snapshot) Schema() expr.Schema         { return s.schema }
+func (s *snapshot) Tags() ([]engine.Tag, error) { return s.tags() }
+func (s *snapshot) Release()                    { s.pin.Release() }
+
+func (s *snapshot) Tag(name string) engine.Tag {
+	tag := describeTag(s.stored.tags[name])
+	if patched := s.patched[name]; patched != nil {
+		tag.Field, tag.Updated = patched.Field, patched.updated
+	}
+	return tag
+}
+
+// countTags counts again where the manifest's figure may be out of date.
+func (s *snapshot) countTags() (tags []engine.Tag, err error) {
+	tags = make([]engine.Tag, len(s.fields))
+	anyErased := s.stored.erased.Count() > 0
 	for i := 0; i < len(tags) && err == nil; i++ {
-		columns[i], err = s.column(tags[i])
-	}
-	return columns, err
-}
-
-func (s *snapshot) dictionary() (d tagstore.Dictionary, err error) {
-	d = make(tagstore.Dictionary, len(s.pin.Dictionary))
-	for i := 0; i < len(d) && err == nil; i++ {
-		d[i], err = abswitch.Read(s.pin, s.pin.Dictionary[i], tagstore.OpenSegment)
-	}
-	return d, err
-}
-
-// plan prepares a condition over some of the population.
-func (s *snapshot) plan(ctx context.Context, among *scan.Set, cond expr.Cond) (*scan.Query, error) {
-	return scan.Plan(ctx, scan.Table{Rows: among, Column: s.column, Zone: s.zone}, cond)
-}
-
-func (s *snapshot) Count(ctx context.Context, cond expr.Cond) (int, error) {
-	query, err := s.plan(ctx, s.population, cond)
-	if err != nil {
-		return 0, err
-	}
-	return query.Count(ctx)
-}
-
-func (s *snapshot) Absent(ctx context.Context, mentions []expr.Mention) (absent []expr.Mention, err error) {
-	searches := 32 // each reads a bin in every block, which a long list must not do for every value
-	err = parallel.Guard(func() error {
-		for _, m := range mentions {
-			c, err := s.column(m.Field.Name)
-			if err != nil {
-				return err
-			}
-			found, sure := scan.Has(c, m.Range)
-			if !sure && searches > 0 {
-				searches--
-				n, err := s.Count(ctx, &expr.In{Operand: &expr.Field{Of: m.Field}, Ranges: expr.Ranges{m.Range}})
-				if found = n > 0; err != nil {
-					return err
-				}
-			}
-			if !found {
-				absent = append(absent, m)
-			}
+		if tags[i] = s.Tag(s.fields[i].Name); anyErased || s.patched[tags[i].Name] != nil {
+			tags[i].Users, err = s.Count(context.Background(), expr.Present(&expr.Field{Of: s.fields[i]}))
 		}
-		return nil
-	})
-	return absent, err
-}
-
-func (s *snapshot) User(id string, found func(*column.Batch)) error {
-	names := make([]string, len(s.generation.Tags))
-	for i, tag := range s.generation.Tags {
-		names[i] = tag.Name
 	}
-	source, err := s.newBatchSource(names)
-	if err != nil {
-		return err
-	}
-	return parallel.Guard(func() error {
-		if ordinal, ok := source.dictionary.Find(id); ok && s.population.Has(ordinal) {
-			b := batchers.Get().(*batcher)
-			defer batchers.Put(b)
-			found(b.ofBlock(source, int(ordinal/bits.BlockRows), []uint16{uint16(ordinal)}))
-		}
-		return nil
-	})
+	return tags, err
 }

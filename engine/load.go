@@ -17,6 +17,9 @@ type Load struct {
 	DryRun bool
 	Feed   Feed
 	AsOf   time.Time
+	// Dated says that AsOf was given, and is not just the time of the load.
+	Dated  bool
+	Verify Verify
 	// Check sees the figures before anything is built, and can refuse the load.
 	Check func(*Loaded) error
 }
@@ -33,6 +36,8 @@ type Feed struct {
 type Loaded struct {
 	// Rows had an ID, Skipped had none, and Duplicates repeated a user's tags.
 	Rows, Skipped, Duplicates int
+	// Erased counts the rows of erased users, which were skipped.
+	Erased int
 	// Users were in the input, and Matched of them in the live population, of PopulationBefore.
 	Users, Matched, PopulationBefore int
 	// Lookalikes counts new IDs that differ from known ones only by leading zeros or case. Lookalike is one, and its twin.

@@ -26,6 +26,8 @@ type Layout struct {
 	IntegerIDs bool
 	Columns    []column.Field
 	Zone       *time.Location
+	// SpoolDir takes the temporary files of a format that cannot stream.
+	SpoolDir string
 }
 
 // idName is the name of the ID column: id, unless a tag has that name.
@@ -42,16 +44,19 @@ type Format struct {
 	ContentType string
 	// IDsOnly formats have no place for columns.
 	IDsOnly bool
-	New     func(io.Writer, Layout) Writer
+	// MostUsers is how many it can hold, or 0 for any number.
+	MostUsers int
+	New       func(io.Writer, Layout) Writer
 }
 
 // Formats are the formats by name, which is also their files' extension.
 var Formats = map[string]Format{
-	"txt":       {"text/plain; charset=utf-8", true, newTxt},
-	"csv":       {"text/csv; charset=utf-8", false, newCSV},
-	"ndjson":    {"application/x-ndjson", false, newNDJSON},
-	"parquet":   {"application/vnd.apache.parquet", false, newParquet},
-	"roaring64": {"application/octet-stream", true, newRoaring},
+	"txt":       {"text/plain; charset=utf-8", true, 0, newTxt},
+	"csv":       {"text/csv; charset=utf-8", false, 0, newCSV},
+	"ndjson":    {"application/x-ndjson", false, 0, newNDJSON},
+	"parquet":   {"application/vnd.apache.parquet", false, 0, newParquet},
+	"xlsx":      {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", false, sheetUsers, newXLSX},
+	"roaring64": {"application/octet-stream", true, 0, newRoaring},
 }
 
 // Find returns a format.

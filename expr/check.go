@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/agnivade/levenshtein"
@@ -53,6 +54,8 @@ type Env struct {
 	Schema Schema
 	Now    time.Time
 	Zone   *time.Location
+	// Audience finds a saved audience.
+	Audience func(name string) (Audience, error)
 }
 
 // Checked is an expression that is ready to run.
@@ -60,6 +63,10 @@ type Checked struct {
 	Cond Cond
 	// Fields are those that it reads.
 	Fields []column.Field
+	// Named are the fields that its own text names, rather than that of an audience.
+	Named []column.Field
+	// Audiences are all that it draws in.
+	Audiences []string
 	// Mentions are the values that it names, to warn of those that nobody has.
 	Mentions []Mention
 }
@@ -77,6 +84,11 @@ func Check(text string, env Env) (checked *Checked, err error) {
 	if err != nil {
 		return nil, err
 	}
+	return CheckTree(text, tree, env)
+}
+
+// CheckTree checks a tree, or a part of one, that was parsed from text.
+func CheckTree(text string, tree *Node, env Env) (checked *Checked, err error) {
 	c := &checker{Env: env, text: text, clock: column.NewClock(env.Zone), fields: map[string]*Field{}}
 	defer c.catch(&err)
 	c.result.Cond = c.cond(tree)
@@ -90,7 +102,10 @@ type checker struct {
 	clock  *column.Clock
 	fields map[string]*Field
 	calls  int
-	result Checked
+	// within are the audiences whose text is being checked, and expanded counts all so far.
+	within   []string
+	expanded int
+	result   Checked
 }
 
 func (c *checker) fail(at *Node, format string, args ...any) {
@@ -128,6 +143,10 @@ func (c *checker) cond(n *Node) Cond {
 		return &Xor{c.chain(n)}
 	case OpAnd, OpAndNot:
 		return AllOf(c.chain(n)...)
+	case OpCall:
+		if cond, ok := c.condCall(n); ok {
+			return cond
+		}
 	}
 	if n.Op.level() == levelTest {
 		return c.test(n)
@@ -161,6 +180,9 @@ func (c *checker) field(n *Node) *Field {
 	if c.fields[found.Name] == nil {
 		c.fields[found.Name] = &Field{found}
 		c.result.Fields = append(c.result.Fields, found)
+	}
+	if len(c.within) == 0 && !slices.Contains(c.result.Named, found) {
+		c.result.Named = append(c.result.Named, found)
 	}
 	return c.fields[found.Name]
 }

@@ -15,6 +15,8 @@ var signatures = map[string]string{
 	"abs":        "number",
 	"floor":      "number",
 	"round":      "number, decimals?",
+	"audience":   "'name'",
+	"split":      "'seed', from, to",
 	"now":        "",
 	"today":      "",
 	"year":       "time",
@@ -25,6 +27,9 @@ var signatures = map[string]string{
 }
 
 func (c *checker) call(n *Node) Scalar {
+	if cond, ok := c.condCall(n); ok {
+		return choose(boolType, cond, boolLiteral(1), boolLiteral(0))
+	}
 	c.checkArity(n)
 	switch n.Text {
 	case "if":

@@ -109,3 +109,12 @@ func (rs Ranges) complement(t column.Type) Ranges {
 	}
 	return append(gaps, Range{low, Bound{Past: true}}).normal()
 }
+
+// Buckets are the ranges below, between and above ascending edges.
+func Buckets(t column.Type, edges []column.Value) (ranges []Range) {
+	low := lowest(t)
+	for _, edge := range edges {
+		ranges, low = append(ranges, Range{low, Bound{Value: edge}}), Bound{Value: edge}
+	}
+	return append(ranges, Range{low, Bound{Past: true}})
+}

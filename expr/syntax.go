@@ -203,3 +203,21 @@ func QuoteName(name string) string {
 	}
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
 }
+
+// Clauses returns the terms of an AND, OR, XOR or NOT, or nil for anything else. ANDNOT is an AND with a NOT.
+func (n *Node) Clauses() (terms []*Node) {
+	switch level := n.Op.level(); {
+	case level > levelNot:
+		return nil
+	case level == levelNot:
+		return n.Args
+	case n.Args[0].Op.level() == level:
+		terms = n.Args[0].Clauses()
+	default:
+		terms = []*Node{n.Args[0]}
+	}
+	if n.Op == OpAndNot {
+		return append(terms, branch(OpNot, n.Args[1]))
+	}
+	return append(terms, n.Args[1])
+}

@@ -26,9 +26,9 @@ type compiledTest struct {
 	test func(dst, want *bits.Mask)
 }
 
-func (p *planner) compute(cond expr.Cond, operands ...expr.Scalar) node {
+func (p *planner) compute(cond expr.Cond, operands ...expr.Scalar) *computed {
 	c := &computed{cond: cond, workers: make([]*compiledTest, parallel.Workers())}
-	c.inputs = inputs{columns: map[*expr.Field]*column.Column{}, whens: map[*expr.If]node{}, zone: p.Zone}
+	c.inputs = inputs{columns: map[*expr.Field]*column.Column{}, whens: map[*expr.If]node{}, layers: map[*expr.Field]expr.Scalar{}, zone: p.Zone}
 	p.resolve(&c.inputs, operands...)
 	c.guess = guess{cost: float64(c.inputs.steps) * bits.BlockRows / 2, share: 0.5}
 	return c
@@ -101,7 +101,7 @@ func (p *program) compare(cond *expr.Compare) func(dst, want *bits.Mask) {
 	lt, rt := cond.Left.Type(), cond.Right.Type()
 	accepted, order, right := accepts[cond.Op], orderOf(lt, rt), p.compile(cond.Right)
 	if lt.List {
-		c := p.columns[cond.Left.(*expr.Field)]
+		c := p.list
 		reader, rows := p.reader(c), []uint16(nil)
 		return func(dst, want *bits.Mask) {
 			wanted := both(want, chunkOf(reader.Present, p.chunk))

@@ -140,16 +140,21 @@ func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
 	return dst[:n]
 }
 
-// Has reports whether a column has a value in a range, as far as its labels and bins tell.
-func Has(c *column.Column, r expr.Range) (maybe, sure bool) {
-	if r.Empty() {
-		return false, true
+// Has reports whether a field may have a value in a range, as far as its labels and bins tell, and in how many rows
+// at most; that is negative if they do not tell.
+func (f Field) Has(r expr.Range) (maybe bool, rows int) {
+	unsure := false
+	for i := 0; i < len(f) && !r.Empty(); i++ {
+		l := lookup{column: f[i].Column, keys: keysIn(f[i].Column, expr.Ranges{r})}
+		rows += l.rowsIn(l.classify())
+		if len(l.partial) > 0 && f.Type().Labelled() {
+			rows++
+		} else if len(l.partial) > 0 {
+			unsure = true
+		}
 	}
-	keys := keysIn(c, expr.Ranges{r})
-	if c.Type.Labelled() {
-		return len(keys.ranges) > 0, true
+	if rows == 0 && unsure {
+		return true, -1
 	}
-	l := lookup{column: c, keys: keys}
-	whole := l.classify()
-	return len(whole)+len(l.partial) > 0, len(whole) > 0 || len(l.partial) == 0
+	return rows > 0, rows
 }

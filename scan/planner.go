@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"fmt"
 
 	"profiled/column"
 	"profiled/expr"
@@ -12,6 +11,7 @@ import (
 type planner struct {
 	ctx context.Context
 	Table
+	population int
 }
 
 func (p *planner) plan(cond expr.Cond) node {
@@ -42,9 +42,20 @@ func (p *planner) plan(cond expr.Cond) node {
 		}
 		return p.compute(cond, cond.Operand)
 	case *expr.Compare:
+		if list, ok := cond.Left.(*expr.Field); ok && list.Type().List {
+			return layered(p.field(list), func(c *column.Column) node {
+				n := p.compute(cond, cond.Right)
+				n.inputs.list = c
+				return n
+			})
+		}
 		return p.compute(cond, cond.Left, cond.Right)
 	default:
-		panic(fmt.Sprintf("scan: no plan for %T", cond))
+		answer, err := p.Given(p.ctx, cond)
+		if err != nil {
+			panic(err)
+		}
+		return newGiven(answer, p.population)
 	}
 }
 
@@ -82,18 +93,22 @@ func (p *planner) planIn(test *expr.In) node {
 
 // leaf tests a field for the keys that choose picks. It is nil if choose cannot.
 func (p *planner) leaf(field *expr.Field, choose func(*column.Column) (*keySet, bool)) node {
-	c := p.column(field)
-	keys, ok := choose(c)
-	if !ok {
+	n := layered(p.field(field), func(c *column.Column) node {
+		if keys, ok := choose(c); ok {
+			return newLookup(c, keys, p.population)
+		}
+		return nil
+	})
+	if n == nil {
 		return nil
 	}
-	return newLookup(c, keys, p.Rows.Count())
+	return &named{n, expr.QuoteName(field.Of.Name)}
 }
 
-func (p *planner) column(field *expr.Field) *column.Column {
-	c, err := p.Column(field.Of.Name)
+func (p *planner) field(field *expr.Field) Field {
+	layers, err := p.Field(field.Of.Name)
 	if err != nil {
 		panic(err)
 	}
-	return c
+	return layers
 }

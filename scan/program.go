@@ -11,7 +11,10 @@ import (
 
 // inputs are what the planner resolved for a calculation: its columns, and the plans of its if conditions.
 type inputs struct {
+	// layers has each field of the expression in terms of fields that are single columns. list is the one list.
+	layers  map[*expr.Field]expr.Scalar
 	columns map[*expr.Field]*column.Column
+	list    *column.Column
 	whens   map[*expr.If]node
 	zone    *time.Location
 	steps   int
@@ -22,7 +25,7 @@ func (p *planner) resolve(in *inputs, scalars ...expr.Scalar) {
 		in.steps++
 		switch s := s.(type) {
 		case *expr.Field:
-			in.columns[s] = p.column(s)
+			in.layers[s] = in.asChoices(s.Of, p.field(s))
 		case *expr.If:
 			in.whens[s] = p.plan(s.When)
 			p.resolve(in, s.Then, s.Else)
@@ -59,6 +62,9 @@ func (p *program) compile(s expr.Scalar) step {
 	out := newVector(s.Type())
 	switch s := s.(type) {
 	case *expr.Field:
+		if layers := p.layers[s]; layers != nil {
+			return p.compile(layers)
+		}
 		return p.read(p.columns[s], out)
 	case *expr.Literal:
 		for row := range bits.ChunkRows {

@@ -12,14 +12,17 @@ import (
 	"profiled/expr"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
+	"profiled/internal/radix"
 )
 
 // Table is what a condition is run over.
 type Table struct {
 	// Rows are the rows that exist. Every result is a part of them.
-	Rows   *Set
-	Column func(name string) (*column.Column, error)
-	Zone   *time.Location
+	Rows  *Set
+	Field func(name string) (Field, error)
+	// Given answers the conditions that are not about fields.
+	Given func(context.Context, expr.Cond) (Given, error)
+	Zone  *time.Location
 }
 
 // Query is a condition, planned for a table. It runs one scan at a time.
@@ -32,7 +35,7 @@ type Query struct {
 func Plan(ctx context.Context, table Table, cond expr.Cond) (*Query, error) {
 	q := &Query{table: table}
 	err := parallel.Guard(func() error {
-		q.root = (&planner{ctx, table}).plan(cond)
+		q.root = (&planner{ctx, table, table.Rows.Count()}).plan(cond)
 		return nil
 	})
 	return q, err
@@ -148,4 +151,46 @@ func (q *Query) Set(ctx context.Context) (*Set, error) {
 		set.Put(w.Block, rows)
 		return nil
 	})
+}
+
+// Test reports which of some rows match, and reads nothing of the others. It needs a guard.
+func (q *Query) Test(rows []uint32) []bool {
+	matches, pairs := make([]bool, len(rows)), make([]radix.Pair, 0, len(rows))
+	for i, row := range rows {
+		if q.table.Rows.Has(row) {
+			pairs = append(pairs, radix.Pair{Key: uint64(row), Item: uint32(i)})
+		}
+	}
+	radix.Sort(pairs, nil)
+	w := workers.Get().(*Worker)
+	defer workers.Put(w)
+	care := Rows{Block: w.take()}
+	defer w.give(care.Block)
+	for from, to := 0, 0; from < len(pairs); from = to {
+		w.Number, w.Block, *care.Block = 0, int(pairs[from].Key/bits.BlockRows), bits.Block{}
+		for ; to < len(pairs) && int(pairs[to].Key/bits.BlockRows) == w.Block; to++ {
+			care.Add(uint16(pairs[to].Key))
+		}
+		care.N = care.Count()
+		found := q.root.eval(w, care, &w.result)
+		for _, pair := range pairs[from:to] {
+			matches[pair.Item] = found.Has(uint16(pair.Key))
+		}
+	}
+	return matches
+}
+
+// Page returns the first n matching rows from a row on. It needs a guard.
+func (q *Query) Page(ctx context.Context, from uint32, n int) (page []uint32, err error) {
+	c := make(crew, 1)
+	defer c.release()
+	for block := int(from / bits.BlockRows); block < q.table.Rows.Blocks() && len(page) < n && ctx.Err() == nil; block++ {
+		w, rows := q.match(c, 0, block)
+		for _, row := range w.List(rows.Block) {
+			if row := uint32(block*bits.BlockRows) + uint32(row); row >= from && len(page) < n {
+				page = append(page, row)
+			}
+		}
+	}
+	return page, ctx.Err()
 }

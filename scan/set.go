@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"profiled/internal/bits"
@@ -72,6 +74,35 @@ func (s *Set) Block(block int) Rows {
 		return noRows
 	}
 	return s.blocks[block]
+}
+
+// With returns the set with the rows of some covers, but none of except. It shares the blocks that do not change.
+func (s *Set) With(covers []Cover, except *Set) *Set {
+	next, scratch := s, new(bits.Block)
+	for _, cover := range covers {
+		for block := range cover {
+			old := next.Block(block)
+			if old.N == bits.BlockRows || len(cover[block].Rows) == 0 {
+				continue
+			}
+			bits.Or(scratch, old.Block, cover.words(block, scratch))
+			if n := bits.AndNot(scratch, scratch, except.Block(block).Block); n > old.N {
+				if next == s {
+					next = &Set{slices.Clone(s.blocks)}
+				}
+				for len(next.blocks) <= block {
+					next.blocks = append(next.blocks, noRows)
+				}
+				next.Put(block, Rows{scratch, n})
+			}
+		}
+	}
+	return next
+}
+
+// Equal reports whether two sets have the same rows.
+func (s *Set) Equal(other *Set) bool {
+	return s == other || slices.EqualFunc(s.blocks, other.blocks, func(a, b Rows) bool { return a == b || *a.Block == *b.Block })
 }
 
 // Has reports whether a row is in the set.

@@ -10,6 +10,9 @@ import (
 
 // label returns the one container that answers a node, if it is a test for a single label.
 func label(n node, w *Worker) (rows column.Container, ok bool) {
+	if leaf, ok := n.(*named); ok {
+		n = leaf.node
+	}
 	l, ok := n.(*lookup)
 	if !ok || l.label < 0 {
 		return rows, false

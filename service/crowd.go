@@ -3,8 +3,11 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"profiled/catalog"
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
@@ -12,95 +15,208 @@ import (
 	"profiled/wire"
 )
 
-// crowd is a checked expression on a pinned snapshot.
-type crowd struct {
+// session is one request's view: a pinned snapshot, the catalog, and one moment for now().
+type session struct {
 	engine.Snapshot
-	cond   expr.Cond
-	answer wire.Answer
+	service  *Service
+	authored *catalog.Authored
+	env      expr.Env
+	answer   wire.Answer
 }
 
-// open pins a snapshot, which the caller releases, and checks an expression against it.
-func (s *Service) open(ctx context.Context, request wire.Crowd) (_ *crowd, err error) {
-	snapshot, err := s.engine.Snapshot(request.Generation)
+// begin pins a snapshot, which the caller releases. The catalog is read first, so that the snapshot has its sets.
+func (s *Service) begin(ctx context.Context, at wire.At) (*session, error) {
+	authored, err := s.catalog.Authored(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			snapshot.Release()
-		}
-	}()
-	checked, err := expr.Check(request.Expr, expr.Env{Schema: snapshot.Schema(), Now: s.Now(), Zone: s.engine.Zone()})
+	snapshot, err := s.engine.Snapshot(at.Generation)
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := warnOfAbsent(ctx, snapshot, checked.Mentions)
-	warnings = append(warnings, s.warnOfAge(snapshot, checked.Fields)...)
-	return &crowd{snapshot, checked.Cond, wire.Answer{Generation: snapshot.Generation(), Warnings: warnings}}, err
+	env := expr.Env{Schema: snapshot.Schema(), Now: s.Now(), Zone: s.engine.Zone(), Audience: finder(authored.Audiences)}
+	return &session{snapshot, s, authored, env, wire.Answer{Generation: snapshot.Generation(), Warnings: []string{}}}, nil
 }
 
-const mostWarnings = 10
-
-func warnOfAbsent(ctx context.Context, snapshot engine.Snapshot, mentions []expr.Mention) ([]string, error) {
-	absent, err := snapshot.Absent(ctx, mentions)
-	warnings := []string{}
-	for i, m := range absent {
-		if i == mostWarnings {
-			return append(warnings, fmt.Sprintf("and no user has %d more of the values", len(absent)-i)), err
+func finder(audiences map[string]catalog.Audience) func(string) (expr.Audience, error) {
+	return func(name string) (expr.Audience, error) {
+		a, ok := audiences[name]
+		if !ok {
+			return expr.Audience{}, fault.NotFound.Errorf("there is no audience %s%s", expr.QuoteString(name), expr.Suggest(name, maps.Keys(audiences)))
 		}
-		warning := fmt.Sprintf("no user has %s = %.100s", expr.QuoteName(m.Field.Name), m.Node)
-		if text := m.Range.Low.Value.Label; m.Field.Type.Kind == column.String {
-			warning += nearLabel(ctx, snapshot, m.Field, strings.TrimSpace(text))
-		}
-		warnings = append(warnings, warning)
+		return expr.Audience{Expr: a.Expr, Set: a.Set}, nil
 	}
-	return warnings, err
 }
 
-// nearLabel suggests a label that differs from text only in its case.
-func nearLabel(ctx context.Context, snapshot engine.Snapshot, field column.Field, text string) string {
-	lower, upper := []rune(strings.ToLower(text)), []rune(strings.ToUpper(text))
-	first := min(len(upper), 1)
-	for _, label := range []string{text, string(upper), string(lower), string(upper[:first]) + string(lower[first:])} {
-		mention := expr.Mention{Field: field, Range: expr.Point(field.Type, column.Value{Label: label})}
-		if absent, err := snapshot.Absent(ctx, []expr.Mention{mention}); err == nil && len(absent) == 0 {
-			return "; did you mean " + expr.QuoteString(label) + "?"
+// at is the session in another generation. It needs no release of its own.
+func (q *session) at(generation string) (*session, error) {
+	snapshot, err := q.At(generation)
+	if err != nil {
+		return nil, err
+	}
+	other := *q
+	other.Snapshot, other.env.Schema = snapshot, snapshot.Schema()
+	return &other, nil
+}
+
+// check checks an expression, makes sure that the caller may ask it, and collects its warnings.
+func (q *session) check(ctx context.Context, text string) (expr.Cond, error) {
+	checked, err := expr.Check(text, q.env)
+	if err != nil {
+		return nil, err
+	}
+	if err := q.permit(ctx, checked.Named...); err != nil {
+		return nil, err
+	}
+	warnings, err := warnOfAbsent(ctx, q, checked.Mentions)
+	q.warn(append(warnings, q.service.warnOfAge(q, checked.Fields)...)...)
+	return checked.Cond, err
+}
+
+func (q *session) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if !slices.Contains(q.answer.Warnings, warning) && len(q.answer.Warnings) < 3*mostWarnings {
+			q.answer.Warnings = append(q.answer.Warnings, warning)
 		}
 	}
-	return ""
+}
+
+func audienceExpr(name string) string { return "audience(" + expr.QuoteString(name) + ")" }
+
+// audience is the condition of a saved audience.
+func (q *session) audience(name string) (expr.Cond, error) {
+	if _, err := q.env.Audience(name); err != nil {
+		return nil, err
+	}
+	call := &expr.Node{Op: expr.OpCall, Text: "audience", Args: []*expr.Node{{Op: expr.OpString, Text: name}}}
+	checked, err := expr.CheckTree("", call, q.env)
+	if mistake, ok := err.(*expr.Error); ok { //nolint:errorlint // it is never wrapped
+		return nil, fault.Conflict.Errorf("%s", mistake.Message)
+	}
+	return checked.Cond, nil
+}
+
+// crowd is the users that a request is about.
+type crowd struct {
+	*session
+	cond expr.Cond
+}
+
+// open begins a session for one crowd. Those who have left it are read from the generation in which they were in it.
+func (s *Service) open(ctx context.Context, request wire.Crowd) (c *crowd, err error) {
+	q, err := s.begin(ctx, request.At)
+	if err != nil {
+		return nil, err
+	}
+	c = &crowd{session: q}
+	switch {
+	case request.EnteredSince != "" && request.LeftSince != "":
+		err = fault.Invalid.Errorf("entered_since and left_since exclude each other")
+	case request.EnteredSince != "":
+		c.cond, err = q.onlyHere(ctx, request.Expr, request.EnteredSince)
+	case request.LeftSince != "":
+		if c.session, err = q.at(request.LeftSince); err == nil {
+			c.cond, err = c.onlyHere(ctx, request.Expr, q.Generation())
+		}
+	default:
+		c.cond, err = q.check(ctx, request.Expr)
+	}
+	if err != nil {
+		q.Release()
+		return nil, err
+	}
+	return c, nil
+}
+
+// onlyHere selects those whom an expression selects in this generation and not in another.
+func (q *session) onlyHere(ctx context.Context, text, generation string) (expr.Cond, error) {
+	here, err := q.check(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	other, err := q.at(generation)
+	if err != nil {
+		return nil, err
+	}
+	there, err := expr.Check(text, other.env)
+	if err != nil {
+		return nil, fmt.Errorf("in generation %s: %w", generation, err)
+	}
+	return expr.AllOf(here, expr.Not(&expr.Elsewhere{Generation: other.Generation(), Cond: there.Cond})), nil
+}
+
+const doNotContactSetting = "do_not_contact"
+
+// doNotContact selects those whom exports and samples leave out, or is nil. The list of the live generation counts in
+// every other too. If it cannot be had, nobody is exported.
+func (q *session) doNotContact() (expr.Cond, error) {
+	name := q.authored.Settings[doNotContactSetting]
+	if name == "" {
+		return nil, nil
+	}
+	live, err := q.at("")
+	if err != nil {
+		return nil, err
+	}
+	cond, err := live.audience(name)
+	if err != nil {
+		return nil, fault.Conflict.Errorf("the do-not-contact audience cannot be worked out: %w", err)
+	} else if live.Generation() == q.Generation() {
+		return cond, nil
+	}
+	cond = &expr.Elsewhere{Generation: live.Generation(), Cond: cond}
+	if here, err := q.audience(name); err == nil {
+		cond = expr.AnyOf(cond, here)
+	}
+	return cond, nil
+}
+
+// contactable is the crowd without the do-not-contact audience.
+func (c *crowd) contactable() (expr.Cond, error) {
+	barred, err := c.doNotContact()
+	if barred == nil {
+		return c.cond, err
+	}
+	return expr.AllOf(c.cond, expr.Not(barred)), nil
+}
+
+// reply is what every count of the crowd says.
+func (c *crowd) reply(ctx context.Context, count int) (reply wire.CountReply, err error) {
+	reply = wire.CountReply{Count: count, Total: c.Population()}
+	if barred, problem := c.doNotContact(); problem != nil {
+		c.warn(problem.Error())
+	} else if barred != nil {
+		reply.DoNotContact = new(int)
+		*reply.DoNotContact, err = c.Count(ctx, expr.AllOf(c.cond, barred))
+	}
+	reply.Answer = c.answer
+	return reply, err
 }
 
 // fields resolves tag names, each once. The name * stands for all.
-func fields(snapshot engine.Snapshot, names []string) (found []column.Field, err error) {
+func (q *session) fields(names []string) (found []column.Field, err error) {
 	seen := map[string]bool{}
-	add := func(field column.Field) {
-		if !seen[field.Name] {
-			found, seen[field.Name] = append(found, field), true
-		}
-	}
 	for _, name := range names {
-		if name == "*" {
-			for _, tag := range snapshot.Tags() {
-				add(tag.Field)
+		fields := q.Fields()
+		if name != "*" {
+			field, err := q.field(name)
+			if fields = []column.Field{field}; err != nil {
+				return nil, err
 			}
-			continue
 		}
-		field, err := snapshot.Schema().Find(strings.Trim(name, " `"))
-		if err != nil {
-			return nil, fault.Invalid.Errorf("%w", err)
+		for _, field := range fields {
+			if !seen[field.Name] {
+				found, seen[field.Name] = append(found, field), true
+			}
 		}
-		add(field)
 	}
 	return found, nil
 }
 
-// Count answers wire.Count.
-func (s *Service) Count(ctx context.Context, request wire.CountRequest) (*wire.CountReply, error) {
-	c, err := s.open(ctx, request.Crowd)
+func (q *session) field(name string) (column.Field, error) {
+	field, err := q.Schema().Find(strings.Trim(name, " `"))
 	if err != nil {
-		return nil, err
+		return field, fault.Invalid.Errorf("%w", err)
 	}
-	defer c.Release()
-	count, err := c.Count(ctx, c.cond)
-	return &wire.CountReply{Count: count, Total: c.Population(), Answer: c.answer}, err
+	return field, nil
 }

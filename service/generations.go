@@ -2,7 +2,9 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"profiled/engine"
 	"profiled/internal/fault"
@@ -51,11 +53,13 @@ func compareTags(older, newer []engine.Tag) (changed, dropped []string) {
 	return changed, dropped
 }
 
-func (s *Service) afterChange(ctx context.Context, err error) (*wire.GenerationsReply, error) {
+func (s *Service) afterChange(ctx context.Context, action, subject string, err error) (*wire.GenerationsReply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Generations(ctx, wire.Nothing{})
+	s.noteSizes(ctx, nil)
+	reply, err := s.Generations(ctx, wire.Nothing{})
+	return reply, errors.Join(err, s.record(ctx, action, "%s", strings.TrimPrefix(subject+"; "+reply.Live+" is live", "; ")))
 }
 
 // Drop answers wire.Drop.
@@ -63,21 +67,21 @@ func (s *Service) Drop(ctx context.Context, request wire.DropRequest) (*wire.Gen
 	if len(request.Tags) == 0 {
 		return nil, fault.Invalid.Errorf("name the tags to drop")
 	}
-	_, err := s.engine.Drop(request.Tags, request.Stage)
-	return s.afterChange(ctx, err)
+	_, err := s.engine.Drop(request.Tags, request.Stage, s.keepsAudiences)
+	return s.afterChange(ctx, "drop", strings.Join(request.Tags, ", "), err)
 }
 
 // Switch answers wire.Switch.
 func (s *Service) Switch(ctx context.Context, request wire.SwitchRequest) (*wire.GenerationsReply, error) {
-	return s.afterChange(ctx, s.engine.Switch(request.Generation, request.Force))
+	return s.afterChange(ctx, "switch", "", s.engine.Switch(request.Generation, request.Force, s.keepsAudiences))
 }
 
 // Rollback answers wire.Rollback.
 func (s *Service) Rollback(ctx context.Context, _ wire.Nothing) (*wire.GenerationsReply, error) {
-	return s.afterChange(ctx, s.engine.Rollback())
+	return s.afterChange(ctx, "rollback", "", s.engine.Rollback())
 }
 
 // Discard answers wire.Discard.
 func (s *Service) Discard(ctx context.Context, _ wire.Nothing) (*wire.GenerationsReply, error) {
-	return s.afterChange(ctx, s.engine.Discard())
+	return s.afterChange(ctx, "discard", "", s.engine.Discard())
 }

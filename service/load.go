@@ -47,6 +47,8 @@ func (s *Service) startLoad(ctx context.Context, request wire.LoadRequest, feed 
 		in.env.Progress = progress
 		if job.Report, err = s.runLoad(ctx, request, in, load); err == nil && !request.DryRun {
 			s.uploads.forget(request.Sources...)
+			s.noteSizes(ctx, nil)
+			err = s.record(ctx, "load", "%d tags for %d users from %s, into generation %s", len(job.Report.Tags), job.Report.Users, in.subject, job.Report.Generation)
 		}
 		return err
 	})
@@ -58,7 +60,8 @@ func (s *Service) startLoad(ctx context.Context, request wire.LoadRequest, feed 
 
 func (s *Service) planLoad(request wire.LoadRequest) (engine.Load, error) {
 	load := engine.Load{
-		Replace: request.Replace, Merge: request.Merge, Stage: request.Stage, DryRun: request.DryRun, AsOf: s.Now().Truncate(time.Microsecond),
+		Replace: request.Replace, Merge: request.Merge, Stage: request.Stage, DryRun: request.DryRun,
+		AsOf: s.Now().Truncate(time.Microsecond), Verify: s.keepsAudiences,
 	}
 	switch share := request.MinRows; {
 	case request.Replace && request.Merge:
@@ -70,7 +73,13 @@ func (s *Service) planLoad(request wire.LoadRequest) (engine.Load, error) {
 		if !ok {
 			return load, fault.Invalid.Errorf("--as-of takes a date or a time, like 2027-01-02 or '2027-01-02 03:00:00'")
 		}
-		load.AsOf = time.UnixMicro(moment.Timestamp(s.clock()))
+		given := time.UnixMicro(moment.Timestamp(s.clock()))
+		if given.After(load.AsOf.Add(clockSkew)) {
+			return load, fault.Invalid.Errorf("--as-of %s is in the future, and would hide the real-time updates until then", request.AsOf)
+		}
+		if load.Dated = true; given.Before(load.AsOf) {
+			load.AsOf = given
+		}
 	}
 	return load, nil
 }
@@ -89,7 +98,7 @@ func guard(request wire.LoadRequest, figures *engine.Loaded) error {
 	}
 	share := *cmp.Or(request.MinRows, new(defaultMinRows))
 	for _, tag := range figures.Tags {
-		if !request.Merge && float64(tag.InputRows) < share*float64(tag.InputRowsBefore) {
+		if !request.Merge && float64(tag.InputRows+figures.Erased) < share*float64(tag.InputRowsBefore) {
 			return refuse("it has %s rows for %s, under %.4g%% of the %s that the tag last came with (--merge changes only some users)",
 				commas(tag.InputRows), tag.Name, 100*share, commas(tag.InputRowsBefore))
 		}
@@ -134,7 +143,7 @@ func (s *Service) runLoad(ctx context.Context, request wire.LoadRequest, in *inp
 	}
 	report := &wire.LoadReport{
 		Generation: loaded.Generation, Staged: load.Stage, Files: load.Table.Files, IDColumn: load.Table.IDName(),
-		Rows: loaded.Rows, Skipped: loaded.Skipped, Duplicates: loaded.Duplicates, Users: loaded.Users,
+		Rows: loaded.Rows, Skipped: loaded.Skipped, Erased: loaded.Erased, Duplicates: loaded.Duplicates, Users: loaded.Users,
 		NewUsers: loaded.Users - loaded.Matched, Total: loaded.Population, Dropped: loaded.Dropped, Bytes: loaded.Bytes,
 		Timezone: s.engine.Zone().String(), Warnings: append(warnings, load.Table.Notes()...), DryRun: load.DryRun,
 	}

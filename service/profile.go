@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/big"
+	"slices"
 
 	"profiled/column"
 	"profiled/engine"
@@ -26,35 +27,56 @@ func (s *Service) Profile(ctx context.Context, request wire.ProfileRequest) (*wi
 		return nil, err
 	}
 	defer c.Release()
-	if len(request.Tags) == 0 {
+	all := len(request.Tags) == 0
+	if all {
 		request.Tags = []string{"*"}
 	}
-	tags, err := fields(c, request.Tags)
+	tags, err := c.fields(request.Tags)
 	if err != nil {
 		return nil, err
 	}
-	clock, breakdowns := s.clock(), make([]engine.Breakdown, len(tags))
-	for i, tag := range tags {
-		breakdowns[i] = engine.Breakdown{Tag: tag.Name, Top: top}
+	tags = slices.DeleteFunc(tags, func(tag column.Field) bool { return all && fault.KindOf(c.permit(ctx, tag)) == fault.Forbidden })
+	p, err := c.profile(ctx, tags, top)
+	return &p.ProfileReply, err
+}
+
+// profile is a reply, and what it was made from.
+type profile struct {
+	wire.ProfileReply
+	breakdowns    []engine.Breakdown
+	distributions []engine.Distribution
+}
+
+func (c *crowd) profile(ctx context.Context, tags []column.Field, top int) (p profile, err error) {
+	clock := c.service.clock()
+	for _, tag := range tags {
+		breakdown := engine.Breakdown{Tag: tag.Name, Top: top}
 		if kind := tag.Type.Kind; top > 0 && (kind.Number() || kind.Time()) {
 			spread, err := c.Spread(tag.Name)
 			if err != nil {
-				return nil, err
+				return p, err
 			}
 			if spread.Distinct > max(top, defaultTop) {
-				breakdowns[i].Edges = bucketEdges(tag.Type, spread, clock)
+				breakdown.Edges = bucketEdges(tag.Type, spread, clock)
+			}
+		}
+		if p.breakdowns = append(p.breakdowns, breakdown); breakdown.Edges == nil {
+			if err := c.permitListing(ctx, tag); err != nil {
+				return p, err
 			}
 		}
 	}
-	count, distributions, err := c.Profile(ctx, c.cond, breakdowns)
-	if err != nil {
-		return nil, err
+	var count int
+	if count, p.distributions, err = c.Profile(ctx, c.cond, p.breakdowns); err != nil {
+		return p, err
 	}
-	reply := &wire.ProfileReply{CountReply: wire.CountReply{Count: count, Total: c.Population(), Answer: c.answer}, Tags: []wire.TagProfile{}}
+	c.warn(c.service.warnOfAge(c, tags)...)
+	p.Tags = make([]wire.TagProfile, len(tags))
 	for i, tag := range tags {
-		reply.Tags = append(reply.Tags, tagProfile(tag, count, breakdowns[i].Edges, &distributions[i], clock))
+		p.Tags[i] = tagProfile(tag, count, p.breakdowns[i].Edges, &p.distributions[i], clock)
 	}
-	return reply, nil
+	p.CountReply, err = c.reply(ctx, count)
+	return p, err
 }
 
 func tagProfile(tag column.Field, crowd int, edges []column.Value, d *engine.Distribution, clock *column.Clock) wire.TagProfile {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"profiled/catalog"
@@ -28,6 +29,9 @@ type Service struct {
 	config     Config
 	background background
 	uploads    uploads
+	recent     recentUpdates
+	// authoring is held to change audiences, tokens and notes, which is a check and then a write.
+	authoring sync.Mutex
 }
 
 // Config is what the server's owner has chosen.
@@ -36,6 +40,8 @@ type Config struct {
 	SpoolDir string
 	// ImportRoots are the prefixes under which callers that are not local may name sources.
 	ImportRoots []string
+	// ExportDatabases are the URLs that they may export into.
+	ExportDatabases []string
 }
 
 // New returns a service, which takes over the engine and the catalog.
@@ -50,30 +56,10 @@ func (s *Service) Close() error {
 	s.background.stop()
 	s.background.running.Wait()
 	s.uploads.forgetAll()
-	return errors.Join(s.engine.Close(), s.catalog.Close())
+	return errors.Join(s.recordUpdates(), s.engine.Close(), s.catalog.Close())
 }
 
 func (s *Service) clock() *column.Clock { return column.NewClock(s.engine.Zone()) }
-
-// Caller is who makes a request.
-type Caller struct {
-	Name string
-	Role wire.Role
-	// Local callers came through the store's socket, and so are the user that the server runs as.
-	Local bool
-}
-
-type callerKey struct{}
-
-// WithCaller marks a request's context.
-func WithCaller(ctx context.Context, caller Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-func callerOf(ctx context.Context) Caller {
-	caller, _ := ctx.Value(callerKey{}).(Caller)
-	return caller
-}
 
 var statuses = map[fault.Kind]int{
 	fault.Internal: http.StatusInternalServerError, fault.Invalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,

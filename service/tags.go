@@ -11,44 +11,87 @@ import (
 
 func (s *Service) describeTag(tag engine.Tag) wire.Tag {
 	return wire.Tag{
-		Name: tag.Name, Type: tag.Type.Kind.String(), List: tag.Type.List, Users: tag.Users, AsOf: tag.AsOf.In(s.engine.Zone()),
-		Source: tag.Source, Stale: stale(tag, s.Now()),
+		Name: tag.Name, Type: tag.Type.Kind.String(), List: tag.Type.List, Users: tag.Users,
+		AsOf: tag.AsOf.In(s.engine.Zone()), Updated: tag.Updated.In(s.engine.Zone()), Source: tag.Source, Stale: stale(tag, s.Now()),
 	}
 }
 
 // Tags answers wire.Tags.
-func (s *Service) Tags(_ context.Context, at wire.At) (*wire.TagsReply, error) {
-	snapshot, err := s.engine.Snapshot(at.Generation)
+func (s *Service) Tags(ctx context.Context, at wire.At) (*wire.TagsReply, error) {
+	q, err := s.begin(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	defer snapshot.Release()
-	reply := &wire.TagsReply{Tags: []wire.Tag{}, Total: snapshot.Population(), Generation: snapshot.Generation(), Timezone: s.engine.Zone().String()}
-	for _, tag := range snapshot.Tags() {
-		reply.Tags = append(reply.Tags, s.describeTag(tag))
-	}
-	return reply, nil
-}
-
-// User answers wire.User.
-func (s *Service) User(_ context.Context, request wire.UserRequest) (*wire.UserReply, error) {
-	snapshot, err := s.engine.Snapshot(request.Generation)
-	if err != nil {
-		return nil, err
-	}
-	defer snapshot.Release()
-	reply := &wire.UserReply{ID: request.ID, Generation: snapshot.Generation()}
-	err = snapshot.User(request.ID, func(batch *column.Batch) {
-		reply.Tags = map[string]wire.Value{}
-		clock := s.clock()
-		for i, tag := range snapshot.Tags() {
-			if values := &batch.Columns[i]; values.Len() > 0 {
-				reply.Tags[tag.Name] = values.AppendJSON(nil, 0, clock)
-			}
-		}
-	})
-	if err == nil && reply.Tags == nil {
-		err = fault.NotFound.Errorf("there is no user %q", request.ID)
+	defer q.Release()
+	tags, err := q.Tags()
+	reply := &wire.TagsReply{Tags: []wire.Tag{}, Total: q.Population(), Generation: q.Generation(), Timezone: s.engine.Zone().String()}
+	for _, tag := range tags {
+		described := s.describeTag(tag)
+		described.TagNote, described.Coverage = q.authored.Notes[column.Fold(tag.Name)], float64(tag.Users)/float64(max(reply.Total, 1))
+		reply.Tags = append(reply.Tags, described)
 	}
 	return reply, err
+}
+
+func (q *session) existingTag(name string) (column.Field, error) {
+	field, err := q.Schema().Find(name)
+	if err != nil {
+		return field, fault.NotFound.Errorf("%w", err)
+	}
+	return field, nil
+}
+
+// TagValues answers wire.TagValues.
+func (s *Service) TagValues(ctx context.Context, request wire.ValuesRequest) (*wire.ValuesReply, error) {
+	if request.Offset < 0 || request.Offset > 1<<40 || request.Order != "" && request.Order != "count" && request.Order != "value" {
+		return nil, fault.Invalid.Errorf("order takes count or value, and offset cannot be negative")
+	}
+	q, err := s.begin(ctx, request.At)
+	if err != nil {
+		return nil, err
+	}
+	defer q.Release()
+	field, err := q.existingTag(request.Name)
+	if err == nil {
+		err = q.permitListing(ctx, field)
+	}
+	if err != nil {
+		return nil, err
+	}
+	values, total, err := q.Values(ctx, engine.ValuesPage{
+		Tag: field.Name, Search: request.Search, ByValue: request.Order == "value", Offset: request.Offset, Limit: pageSize(request.Limit),
+	})
+	reply, clock := &wire.ValuesReply{Values: []wire.ValueCount{}, Total: total, Generation: q.Generation()}, s.clock()
+	for _, v := range values {
+		reply.Values = append(reply.Values, wire.ValueCount{Value: field.Type.AppendJSON(nil, v.Value, clock), Count: v.Crowd})
+	}
+	return reply, err
+}
+
+// DescribeTag answers wire.DescribeTag.
+func (s *Service) DescribeTag(ctx context.Context, request wire.DescribeRequest) (*wire.TagNote, error) {
+	s.authoring.Lock()
+	defer s.authoring.Unlock()
+	q, err := s.begin(ctx, wire.At{})
+	if err != nil {
+		return nil, err
+	}
+	defer q.Release()
+	field, err := q.existingTag(request.Name)
+	if err != nil {
+		return nil, err
+	}
+	note := q.authored.Notes[column.Fold(field.Name)]
+	for target, text := range map[*string]*string{&note.Title: request.Title, &note.Description: request.Description, &note.Category: request.Category} {
+		if text == nil {
+			continue
+		} else if err := checkText(*text); err != nil {
+			return nil, err
+		}
+		*target = *text
+	}
+	if err := s.catalog.PutNote(ctx, field.Name, note); err != nil {
+		return nil, err
+	}
+	return &note, s.record(ctx, "describe tag", "%s", field.Name)
 }

@@ -3,6 +3,9 @@ package tagstore
 import (
 	"context"
 	"io"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"profiled/column"
 	"profiled/internal/bits"
@@ -16,6 +19,8 @@ type Assignment struct {
 	Ordinals []uint32
 	// Users counts all ordinals, with the new ones.
 	Users int
+	// Erased counts the rows of erased users, which get no ordinal either.
+	Erased int
 
 	dictionary Dictionary
 	added      *idTable
@@ -33,7 +38,7 @@ func keyOf(ids *column.Cells, i int) idKey {
 
 // Assign finds the ordinals of a column of IDs, ints or strings, with this many rows. New users get the next ones, in
 // the order of their rows: the first load, and later ones in the same order, then move no value.
-func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int) (*Assignment, error) {
+func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int, erased *Erased) (*Assignment, error) {
 	a := &Assignment{Ordinals: bits.Resize([]uint32{}, rows), dictionary: d}
 	found := a.Ordinals[:len(ids.Keys)]
 	err := parallel.Each(ctx, bits.Blocks(len(found)), func(_, block int) error {
@@ -45,6 +50,9 @@ func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int) (*A
 		for _, s := range d {
 			s.findAll(ids, from, part)
 		}
+		if erased.Len() > 0 {
+			erased.bar(ids, from, part)
+		}
 		return nil
 	})
 	if err != nil {
@@ -54,6 +62,11 @@ func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int) (*A
 	if a.Users = d.Len() + a.added.count; a.Users > MaxUsers {
 		return nil, fault.Invalid.Errorf("a store holds at most %d users", MaxUsers)
 	}
+	for i := 0; erased.Len() > 0 && i < len(found); i++ {
+		if found[i] == barred {
+			found[i], a.Erased = column.Nowhere, a.Erased+1
+		}
+	}
 	for i, row := len(found)-1, rows-1; row > i; row-- { // spread them out, if some rows have no ID
 		if a.Ordinals[row] = column.Nowhere; i >= 0 && int(ids.Row(i)) == row {
 			a.Ordinals[row] = found[i]
@@ -61,6 +74,19 @@ func (d Dictionary) Assign(ctx context.Context, ids *column.Cells, rows int) (*A
 		}
 	}
 	return a, nil
+}
+
+// barred marks an erased user's row while the others are numbered.
+const barred = column.Nowhere - 1
+
+func (e *Erased) bar(ids *column.Cells, from int, ordinals []uint32) {
+	digits := make([]byte, 0, 32)
+	for i, ordinal := range ordinals {
+		if ordinal == column.Nowhere && e.Bars(bits.Text(ids.Type.AppendText(digits, ids.Value(from+i), nil))) ||
+			ordinal != column.Nowhere && e.Ordinals.Contains(ordinal) {
+			ordinals[i] = barred
+		}
+	}
 }
 
 // findAll fills in those of the ordinals, for the IDs from `from` on, that the segment has.
@@ -228,35 +254,67 @@ func (t *idTable) insert(rows []uint32, numbered func(row uint32, number int)) {
 func (a *Assignment) Added() int { return a.added.count }
 
 // WriteSegment writes the new users' segment, and returns how many of the dictionary's segments come before it. It
-// takes in the last ones while they are no larger than itself, so that a dictionary has few.
+// takes in the last ones while they are no larger than itself, so that a dictionary has few, but it does not turn
+// many integers into text.
 func (a *Assignment) WriteSegment(out io.Writer) (kept int, err error) {
 	d, table := a.dictionary, a.added
-	kept = len(d)
-	for size := table.count; kept > 0 && d[kept-1].Count <= size && d[kept-1].isText() == (table.ids.Type.Kind == column.String); kept-- {
-		size += d[kept-1].Count
+	text := table.ids.Type.Kind == column.String
+	for kept = len(d); kept > 0 && d[kept-1].Count <= a.Users-d[:kept].Len(); kept-- {
+		if last := d[kept-1]; last.isText() != text && a.Users-last.First > bits.BlockRows {
+			break
+		}
+		text = text || d[kept-1].isText()
 	}
 	if kept < len(d) {
-		all := new(column.Cells)
-		all.Reset(table.ids.Type)
-		add := func(key idKey) {
-			if key.isText {
-				key.number = all.Labels.Add(key.text)
-			}
-			all.Keys = append(all.Keys, key.number)
-		}
+		all := newIDList(text)
 		for _, s := range d[kept:] {
 			for i := range s.Count {
-				add(s.key(i))
+				all.add(s.key(i))
 			}
 		}
 		for i := range table.count {
-			add(keyOf(table.ids, table.row(i)))
+			all.add(keyOf(table.ids, table.row(i)))
 		}
-		ordinals := make([]uint32, len(all.Keys))
-		for i := range ordinals {
-			ordinals[i] = column.Nowhere
-		}
-		table = newIDTable(all, ordinals, 0)
+		table = all.table()
 	}
 	return kept, writeSegment(out, d[:kept].Len(), table)
+}
+
+// WriteOnly writes some of the dictionary's users as a first segment.
+func (d Dictionary) WriteOnly(out io.Writer, ordinals *roaring.Bitmap) error {
+	text := false
+	for key := range d.keys(ordinals) {
+		if _, isInt := column.IntID(key.text); key.isText && !isInt {
+			text = true
+			break
+		}
+	}
+	all := newIDList(text)
+	for key := range d.keys(ordinals) {
+		all.add(key)
+	}
+	return writeSegment(out, 0, all.table())
+}
+
+// idList collects distinct IDs in one form.
+type idList struct{ column.Cells }
+
+func newIDList(text bool) *idList {
+	if text {
+		return &idList{column.Cells{Type: column.Type{Kind: column.String}}}
+	}
+	return &idList{column.Cells{Type: column.Type{Kind: column.Int}}}
+}
+
+func (l *idList) add(key idKey) {
+	if l.Type.Kind == column.String {
+		key.number = l.Labels.Add(key.String())
+	} else if key.isText {
+		key.number, _ = column.IntID(key.text)
+	}
+	l.Keys = append(l.Keys, key.number)
+}
+
+func (l *idList) table() *idTable {
+	return newIDTable(&l.Cells, slices.Repeat([]uint32{column.Nowhere}, len(l.Keys)), 0)
 }

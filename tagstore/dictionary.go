@@ -3,15 +3,20 @@
 package tagstore
 
 import (
+	"iter"
 	"slices"
 	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"profiled/column"
 	"profiled/internal/bits"
 )
 
 // MaxUsers is how many ordinals there are.
-const MaxUsers = int(column.Nowhere) - 1
+const MaxUsers = int(barred)
 
 // Dictionary is segments with consecutive ordinals. It is immutable, and read under parallel.Guard.
 type Dictionary []*Segment
@@ -48,6 +53,31 @@ type idKey struct {
 }
 
 func textKey(id string) idKey { return idKey{text: id, isText: true} }
+
+func (k idKey) String() string {
+	if k.isText {
+		return k.text
+	}
+	return strconv.FormatInt(k.number, 10)
+}
+
+func (d Dictionary) keys(ordinals *roaring.Bitmap) iter.Seq[idKey] {
+	return func(yield func(idKey) bool) {
+		for ordinal := range roaring.Values(ordinals) {
+			if s := d[d.segmentOf(int(ordinal))]; !yield(s.key(int(ordinal) - s.First)) {
+				return
+			}
+		}
+	}
+}
+
+// IDs returns copies of some users' IDs.
+func (d Dictionary) IDs(ordinals *roaring.Bitmap) (ids []string) {
+	for key := range d.keys(ordinals) {
+		ids = append(ids, strings.Clone(key.String()))
+	}
+	return ids
+}
 
 // IDReader turns ordinals into IDs. It keeps its scratch space between calls.
 type IDReader struct {

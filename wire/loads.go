@@ -23,6 +23,7 @@ type LoadReport struct {
 	IDColumn   string      `json:"id_column"`
 	Rows       int         `json:"rows"`
 	Skipped    int         `json:"skipped" doc:"Bad rows."`
+	Erased     int         `json:"erased" doc:"Rows of erased users, which were skipped."`
 	Duplicates int         `json:"duplicates" doc:"Rows that repeated a user."`
 	Users      int         `json:"users"`
 	NewUsers   int         `json:"new_users" doc:"Users who were not in the live population."`
@@ -52,16 +53,17 @@ const (
 
 // Job is work that goes on after its request.
 type Job struct {
-	ID       string      `json:"id"`
-	Kind     string      `json:"kind"`
-	Subject  string      `json:"subject" doc:"What it works on."`
-	Actor    string      `json:"actor"`
-	State    string      `json:"state" enum:"running,done,failed,cancelled"`
-	Progress float64     `json:"progress" doc:"From 0 to 1."`
-	Started  time.Time   `json:"started"`
-	Ended    time.Time   `json:"ended,omitzero"`
-	Report   *LoadReport `json:"report,omitempty"`
-	Error    *Problem    `json:"error,omitempty"`
+	ID       string       `json:"id"`
+	Kind     string       `json:"kind"`
+	Subject  string       `json:"subject" doc:"What it works on."`
+	Actor    string       `json:"actor"`
+	State    string       `json:"state" enum:"running,done,failed,cancelled"`
+	Progress float64      `json:"progress" doc:"From 0 to 1."`
+	Started  time.Time    `json:"started"`
+	Ended    time.Time    `json:"ended,omitzero"`
+	Report   *LoadReport  `json:"report,omitempty"`
+	Purge    *PurgeReport `json:"purge,omitempty"`
+	Error    *Problem     `json:"error,omitempty"`
 }
 
 // JobRequest is the request of GetJob and CancelJob.

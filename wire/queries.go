@@ -9,8 +9,10 @@ type At struct {
 
 // Crowd is the users that an expression selects.
 type Crowd struct {
-	Expr string `json:"expr" arg:"" doc:"An expression, such as \"gender = 'M' AND age < 30\"."`
+	Expr string `json:"expr,omitempty" arg:"" doc:"An expression, such as \"gender = 'M' AND age < 30\"."`
 	At
+	EnteredSince string `json:"entered_since,omitempty" placeholder:"NAME" doc:"Only those who were not in the crowd in this generation."`
+	LeftSince    string `json:"left_since,omitempty" placeholder:"NAME" doc:"Instead, those who were in the crowd in this generation and no longer are."`
 }
 
 // Answer is part of every reply about a crowd.
@@ -24,8 +26,9 @@ type CountRequest struct{ Crowd }
 
 // CountReply is the reply of Count.
 type CountReply struct {
-	Count int `json:"count"`
-	Total int `json:"total" doc:"The population."`
+	Count        int  `json:"count"`
+	Total        int  `json:"total" doc:"The population."`
+	DoNotContact *int `json:"do_not_contact,omitempty" doc:"How many of the count are in the do-not-contact audience, if there is one. Exports leave them out."`
 	Answer
 }
 
@@ -79,8 +82,22 @@ type BucketShare struct {
 // ExportRequest is the request of Export.
 type ExportRequest struct {
 	Crowd
-	Format  string   `json:"format,omitempty" placeholder:"txt" doc:"txt, csv, ndjson, parquet or roaring64."`
+	Format  string   `json:"format,omitempty" placeholder:"txt" doc:"txt, csv, ndjson, parquet, xlsx or roaring64."`
 	Columns []string `json:"columns,omitempty" placeholder:"TAG" doc:"Tags to add to each ID; * is all."`
+	Selection
+	SaveAs string `json:"save_as,omitempty" placeholder:"NAME" doc:"Freeze exactly who was exported as a new audience."`
+}
+
+// ExportTableRequest is the request of ExportTable.
+type ExportTableRequest struct {
+	ExportRequest
+	Into     string `json:"into" placeholder:"URL" doc:"Export into a table of this postgres:// database."`
+	Table    string `json:"table" placeholder:"NAME" doc:"The table, which is created if need be."`
+	IfExists string `json:"if_exists,omitempty" placeholder:"append|replace" doc:"What to do with the rows of a table that exists."`
+}
+
+// Selection takes some of a crowd, or sorts it.
+type Selection struct {
 	Limit   *int     `json:"limit,omitempty" placeholder:"N" doc:"At most this many users: the first in the order, or else an unbiased sample."`
 	Seed    *int64   `json:"seed,omitempty" placeholder:"N" doc:"Repeats a sample. Without it a fresh one is drawn, and reported."`
 	OrderBy []string `json:"order_by,omitempty" placeholder:"'TAG DESC'" doc:"Tags to sort by, each with ASC or DESC if you like."`
@@ -111,13 +128,16 @@ type TagsReply struct {
 
 // Tag describes a tag.
 type Tag struct {
-	Name   string    `json:"name"`
-	Type   string    `json:"type" enum:"string,int,decimal,float,bool,date,timestamp"`
-	List   bool      `json:"list"`
-	Users  int       `json:"users" doc:"How many have a value."`
-	AsOf   time.Time `json:"as_of" doc:"The time that its data describes."`
-	Source string    `json:"source,omitempty" doc:"The named source that loads it."`
-	Stale  bool      `json:"stale,omitempty" doc:"It is older than its source's max_age."`
+	Name     string  `json:"name"`
+	Type     string  `json:"type" enum:"string,int,decimal,float,bool,date,timestamp"`
+	List     bool    `json:"list"`
+	Users    int     `json:"users" doc:"How many have a value."`
+	Coverage float64 `json:"coverage" doc:"That as a share of the population."`
+	TagNote
+	Updated time.Time `json:"updated,omitzero" doc:"The time of its latest real-time update."`
+	AsOf    time.Time `json:"as_of,omitzero" doc:"The time that its data describes."`
+	Source  string    `json:"source,omitempty" doc:"The named source that loads it."`
+	Stale   bool      `json:"stale,omitempty" doc:"It is older than its source's max_age."`
 }
 
 // UserRequest is the request of User.
@@ -128,7 +148,6 @@ type UserRequest struct {
 
 // UserReply is the reply of User.
 type UserReply struct {
-	ID         string           `json:"id"`
-	Tags       map[string]Value `json:"tags" doc:"The tags that the user has."`
-	Generation string           `json:"generation"`
+	Member
+	Generation string `json:"generation"`
 }

@@ -16,7 +16,9 @@ type countCommand struct{ wire.CountRequest }
 func (c *countCommand) Run(g *globals) error {
 	return pointAt(c.Expr, call(g, host.Read, wire.Count, c.CountRequest, func(reply *wire.CountReply) {
 		warn(reply.Warnings)
-		out("%d", reply.Count)
+		if out("%d", reply.Count); reply.DoNotContact != nil && *reply.DoNotContact > 0 {
+			say("%s of them are not to be contacted, and exports leave them out.", commas(*reply.DoNotContact))
+		}
 	}))
 }
 
@@ -44,21 +46,10 @@ func showProfile(tag wire.TagProfile) {
 	}
 	out("\n%s", strings.TrimSuffix(printable(tag.Tag)+"  ("+strings.Join(facts, "; ")+")", "  ()"))
 	rows := table{indent: "  ", layout: "lrrl"}
-	add := func(label string, s wire.Share) {
-		rows.add(label, commas(s.Count), fmt.Sprintf("%.1f%%", 100*s.Share), fmt.Sprintf("TGI %.0f", s.TGI), strings.Repeat("█", int(s.Share*30+0.5)))
-	}
-	for _, v := range tag.Values {
-		add(plain(v.Value), v.Share)
-	}
-	for i, b := range tag.Buckets {
-		switch from, to := plain(b.From), plain(b.To); {
-		case b.Count == 0:
-		case i == 0:
-			add("below "+to, b.Share)
-		case i == len(tag.Buckets)-1:
-			add(from+" and up", b.Share)
-		default:
-			add(from+" to <"+to, b.Share)
+	labels, shares := labelsOf(tag)
+	for i, s := range shares {
+		if s.Count > 0 {
+			rows.add(labels[i], commas(s.Count), fmt.Sprintf("%.1f%%", 100*s.Share), fmt.Sprintf("TGI %.0f", s.TGI), strings.Repeat("█", int(s.Share*30+0.5)))
 		}
 	}
 	if rows.print(); tag.Others > 0 {
@@ -66,14 +57,37 @@ func showProfile(tag wire.TagProfile) {
 	}
 }
 
+// labelsOf names a profile's values or buckets.
+func labelsOf(tag wire.TagProfile) (labels []string, shares []wire.Share) {
+	for _, v := range tag.Values {
+		labels, shares = append(labels, plain(v.Value)), append(shares, v.Share)
+	}
+	for i, b := range tag.Buckets {
+		label := plain(b.From) + " to <" + plain(b.To)
+		if i == 0 {
+			label = "below " + plain(b.To)
+		} else if i == len(tag.Buckets)-1 {
+			label = plain(b.From) + " and up"
+		}
+		labels, shares = append(labels, label), append(shares, b.Share)
+	}
+	return labels, shares
+}
+
 type tagsCommand struct{ wire.At }
 
 func (c *tagsCommand) Run(g *globals) error {
 	return call(g, host.Read, wire.Tags, c.At, func(reply *wire.TagsReply) {
 		rows := table{layout: "llrr"}
-		rows.add("TAG", "TYPE", "USERS", "COVERAGE", "AS OF")
+		rows.add("TAG", "TYPE", "USERS", "COVERAGE", "AS OF", "TITLE")
 		for _, tag := range reply.Tags {
-			rows.add(tag.Name, typeOf(tag), commas(tag.Users), percent(tag.Users, reply.Total), tag.AsOf.Format(minuteLayout))
+			asOf := tag.AsOf.Format(minuteLayout)
+			if tag.AsOf.IsZero() {
+				asOf = "real time"
+			} else if tag.Stale {
+				asOf += " (stale)"
+			}
+			rows.add(tag.Name, typeOf(tag), commas(tag.Users), percent(tag.Users, reply.Total), asOf, tag.Title)
 		}
 		rows.print()
 	})

@@ -14,11 +14,17 @@ import (
 )
 
 type exportCommand struct {
-	wire.ExportRequest
+	wire.ExportTableRequest
 	Output string `short:"o" placeholder:"FILE" help:"Write to this file, whose extension gives the default format."`
 }
 
 func (c *exportCommand) Run(g *globals) error {
+	if c.Into != "" || c.Table != "" {
+		return pointAt(c.Expr, call(g, host.Write, wire.ExportTable, c.ExportTableRequest, func(exported *wire.Exported) {
+			warn(exported.Warnings)
+			out("Wrote %s to %s.", counted(exported.Users, "user"), printable(c.Table))
+		}))
+	}
 	extension := strings.Replace(strings.ToLower(strings.TrimPrefix(filepath.Ext(c.Output), ".")), "jsonl", "ndjson", 1)
 	if _, known := export.Formats[extension]; known && c.Format == "" {
 		c.Format = extension

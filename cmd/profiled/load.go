@@ -64,6 +64,9 @@ func showLoad(report *wire.LoadReport) {
 	if report.Skipped > 0 {
 		out("Skipped %s.", counted(report.Skipped, "bad row"))
 	}
+	if report.Erased > 0 {
+		out("Skipped %s of erased users.", counted(report.Erased, "row"))
+	}
 	if report.Duplicates > 0 {
 		out("%s repeated a user.", counted(report.Duplicates, "row"))
 	}

@@ -21,11 +21,21 @@ type commandLine struct {
 	Demo  demoCommand  `cmd:"" group:"Serve" help:"Generate a sample shop, load it and serve it."`
 	Serve serveCommand `cmd:"" group:"Serve" help:"Serve the REST API."`
 
-	Count   countCommand   `cmd:"" group:"Ask" help:"Count a crowd."`
-	Profile profileCommand `cmd:"" group:"Ask" help:"Show how a crowd differs from everyone."`
-	Export  exportCommand  `cmd:"" group:"Ask" help:"Write a crowd's IDs, with any tags."`
-	Tags    tagsCommand    `cmd:"" group:"Ask" help:"List the tags."`
-	User    userCommand    `cmd:"" group:"Ask" help:"Show one user's tags."`
+	Count    countCommand    `cmd:"" group:"Ask" help:"Count a crowd."`
+	Counts   countsCommand   `cmd:"" group:"Ask" help:"Count several crowds at one moment."`
+	Profile  profileCommand  `cmd:"" group:"Ask" help:"Show how a crowd differs from everyone."`
+	Crosstab crosstabCommand `cmd:"" group:"Ask" help:"Count a crowd by two tags."`
+	Explain  explainCommand  `cmd:"" group:"Ask" help:"Count each clause, show the plan, or say why a user is in or out."`
+	Changes  changesCommand  `cmd:"" group:"Ask" help:"Count who entered and left a crowd since a generation."`
+	Members  membersCommand  `cmd:"" group:"Ask" help:"List a page of a crowd."`
+	Export   exportCommand   `cmd:"" group:"Ask" help:"Write a crowd's IDs, with any tags."`
+	Tags     tagsCommand     `cmd:"" group:"Ask" help:"List the tags."`
+	Values   valuesCommand   `cmd:"" group:"Ask" help:"List a tag's values."`
+	User     userCommand     `cmd:"" group:"Ask" help:"Show one user's tags."`
+
+	Audience audienceCommands `cmd:"" group:"Author" help:"Save, upload, split and compare audiences."`
+	Describe describeCommand  `cmd:"" group:"Author" help:"Give a tag a title, a description or a category."`
+	Update   updateCommand    `cmd:"" group:"Author" help:"Change a user's tags in real time."`
 
 	Load        loadCommand        `cmd:"" group:"Load" help:"Load tags into a new generation."`
 	Jobs        jobsCommand        `cmd:"" group:"Load" help:"List loads and other jobs."`
@@ -35,6 +45,12 @@ type commandLine struct {
 	Switch      switchCommand      `cmd:"" group:"Load" help:"Make a staged or kept generation live."`
 	Rollback    rollbackCommand    `cmd:"" group:"Load" help:"Go back to the previous generation."`
 	Discard     discardCommand     `cmd:"" group:"Load" help:"Discard the staged generation."`
+
+	Token   tokenCommands  `cmd:"" group:"Administer" help:"Create, list and revoke tokens."`
+	Audit   auditCommand   `cmd:"" group:"Administer" help:"Show who exported, changed, switched or erased what."`
+	Erase   eraseCommand   `cmd:"" group:"Administer" help:"Erase users, and keep them out."`
+	Readmit readmitCommand `cmd:"" group:"Administer" help:"Let an erased ID in again."`
+	Purge   purgeCommand   `cmd:"" group:"Administer" help:"Remove the erased users from every file."`
 }
 
 func main() { os.Exit(run()) }

@@ -10,9 +10,10 @@ import (
 )
 
 type serveCommand struct {
-	Listen     string   `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
-	ImportRoot []string `env:"PROFILED_IMPORT_ROOT" placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
-	Config     string   `env:"PROFILED_CONFIG" placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
+	Listen         string   `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
+	ImportRoot     []string `env:"PROFILED_IMPORT_ROOT" placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
+	ExportDatabase []string `env:"PROFILED_EXPORT_DATABASE" placeholder:"URL" help:"Let REST callers export into this postgres:// database."`
+	Config         string   `env:"PROFILED_CONFIG" placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
 }
 
 // grace is how long requests may go on after a signal to stop.
@@ -25,7 +26,7 @@ func (c *serveCommand) Run(g *globals) error {
 // serve listens, calls started with the server's URL, and goes on until a signal comes.
 func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) error) (err error) {
 	config := g.config()
-	config.Service.ImportRoots = c.ImportRoot
+	config.Service = service.Config{ImportRoots: c.ImportRoot, ExportDatabases: c.ExportDatabase}
 	var feeds map[string]service.Feed
 	if c.Config != "" {
 		if feeds, err = service.ReadFeeds(c.Config); err != nil {

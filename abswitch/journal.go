@@ -1,0 +1,101 @@
+package abswitch
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"profiled/internal/parallel"
+	"profiled/internal/pieces"
+	"profiled/internal/vfs"
+)
+
+// Journal is a file of the write-ahead log, open for appending. Each record is its length, its kind, a checksum of
+// those two, a checksum of its content, and the content, padded to eight bytes.
+type Journal struct {
+	// Size is how much has been appended.
+	Size    int
+	file    vfs.File
+	pending []byte
+}
+
+const recordHead = 16
+
+// StartJournal adds an empty file to the write-ahead log. A process never appends to one that it did not start, whose
+// end may be torn.
+func (s *Store) StartJournal() (*Journal, error) {
+	name := s.newName("wal")
+	file, err := s.dir.Create(name)
+	if err != nil {
+		return nil, err
+	}
+	if err = file.Sync(); err == nil {
+		err = s.Commit(func(m *Manifest) error { m.Journals = append(m.Journals, name); return nil })
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Journal{file: file}, nil
+}
+
+// Add queues a record for the next Sync.
+func (j *Journal) Add(kind uint32, content []byte) {
+	head := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(content))), kind)
+	head = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(head, pieces.Checksum(head)), pieces.Checksum(content))
+	j.pending = append(append(append(j.pending, head...), content...), make([]byte, -len(content)&7)...)
+}
+
+// Sync makes the queued records durable. After an error the journal must not be used again.
+func (j *Journal) Sync() error {
+	_, err := j.file.Write(j.pending)
+	if j.Size, j.pending = j.Size+len(j.pending), j.pending[:0]; err != nil {
+		return err
+	}
+	return j.file.Sync()
+}
+
+// Close closes the file.
+func (j *Journal) Close() error { return j.file.Close() }
+
+// Replay passes on each record of the write-ahead log, in place, and returns the log's size. A bad record at the end of a
+// file was never acknowledged; one with good ones after it is damage.
+func (s *Snapshot) Replay(apply func(path string, kind uint32, content []byte) error) (size int, err error) {
+	for _, name := range s.Journals {
+		mapping, err := s.store.dir.Map(name)
+		if err != nil {
+			return 0, err
+		}
+		size += len(mapping.Data)
+		err = parallel.Guard(func() error {
+			path, rest := s.store.dir.Path(name), mapping.Data
+			for kind, content, ok := record(rest); ok; kind, content, ok = record(rest) {
+				if err := apply(path, kind, content); err != nil {
+					return err
+				}
+				rest = rest[min(recordHead+len(content)+-len(content)&7, len(rest)):]
+			}
+			for at := 8; at < len(rest); at += 8 {
+				if _, _, ok := record(rest[at:]); ok {
+					return &pieces.Damage{Path: path, Cause: fmt.Sprintf("the record at byte %d fails its checksum", len(mapping.Data)-len(rest))}
+				}
+			}
+			return nil
+		})
+		if err = errors.Join(err, mapping.Close()); err != nil {
+			return 0, err
+		}
+	}
+	return size, nil
+}
+
+func record(data []byte) (kind uint32, content []byte, ok bool) {
+	if len(data) < recordHead || binary.LittleEndian.Uint32(data[8:]) != pieces.Checksum(data[:8]) {
+		return 0, nil, false
+	}
+	size := int(binary.LittleEndian.Uint32(data))
+	if size > len(data)-recordHead {
+		return 0, nil, false
+	}
+	content = data[recordHead:][:size]
+	return binary.LittleEndian.Uint32(data[4:]), content, pieces.Checksum(content) == binary.LittleEndian.Uint32(data[12:])
+}

@@ -1,0 +1,193 @@
+package tagstore
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"profiled/column"
+	"profiled/engine"
+)
+
+// Patch is a tag's real-time updates. It keeps what was done and when, not what came of it, so that it can lie over
+// any version of the tag. It is immutable: a change gives a new one that shares most of its runs.
+type Patch struct {
+	Name string
+	// Types are those that its values came in.
+	Types []column.Type
+	// Runs get smaller. A user's whole history is in the last run that has the user.
+	Runs []*Run
+	// latest is the time of the newest op.
+	latest int64
+}
+
+// Op is an update of an ordinal.
+type Op struct {
+	Time    int64
+	Value   column.Value
+	Ordinal uint32
+	Kind    engine.OpKind
+	// Type is the value's, as a place in Patch.Types.
+	Type uint16
+}
+
+func (op Op) clears() bool { return op.Kind == engine.Set || op.Kind == engine.Unset }
+
+// HasValue reports whether the op's value means anything.
+func (op Op) HasValue() bool { return op.Kind != engine.Unset }
+
+// Latest is the time of the newest op.
+func (p *Patch) Latest() int64 { return p.latest }
+
+// All yields the ops, some of which later ones may have made moot.
+func (p *Patch) All(yield func(*Op) bool) {
+	for _, run := range p.Runs {
+		for i := range run.Ops {
+			if !yield(&run.Ops[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Run is ops in the order of their ordinals, and then of their times.
+type Run struct {
+	Ops []Op
+
+	mu     sync.Mutex
+	layers map[string]*Layer
+}
+
+// histories yields each user's ops.
+func histories(ops []Op) func(yield func([]Op) bool) {
+	return func(yield func([]Op) bool) {
+		for from, to := 0, 0; from < len(ops); from = to {
+			for to < len(ops) && ops[to].Ordinal == ops[from].Ordinal {
+				to++
+			}
+			if !yield(ops[from:to]) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Patch) history(ordinal uint32) []Op {
+	for _, run := range slices.Backward(p.Runs) {
+		if at, found := slices.BinarySearchFunc(run.Ops, ordinal, func(op Op, o uint32) int { return cmp.Compare(op.Ordinal, o) }); found {
+			for ops := range histories(run.Ops[at:]) {
+				return ops
+			}
+		}
+	}
+	return nil
+}
+
+// growth is how much larger each run is than the next, which bounds both their number and the copying.
+const growth = 4
+
+// With returns the patch with more ops, in the order of their arrival, whose values have a type.
+func (p *Patch) With(t column.Type, ops []Op) *Patch {
+	next := &Patch{p.Name, p.Types, slices.Clone(p.Runs), p.latest}
+	if !slices.Contains(p.Types, t) {
+		next.Types = append(slices.Clip(p.Types), t)
+	}
+	for i := range ops {
+		ops[i].Type, next.latest = uint16(slices.Index(next.Types, t)), max(next.latest, ops[i].Time)
+	}
+	byTime := func(a, b Op) int { return cmp.Or(cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.Time, b.Time)) }
+	slices.SortStableFunc(ops, byTime)
+	run := &Run{Ops: make([]Op, 0, len(ops))}
+	for fresh := range histories(ops) {
+		if !fresh[0].clears() || fresh[0].Time < p.latest {
+			fresh = slices.Concat(p.history(fresh[0].Ordinal), fresh)
+			slices.SortStableFunc(fresh, byTime)
+		}
+		run.Ops = appendNeeded(run.Ops, fresh)
+	}
+	next.Runs = append(next.Runs, run)
+	for n := len(next.Runs); n > 1 && len(next.Runs[n-2].Ops) < growth*len(next.Runs[n-1].Ops); n-- {
+		next.Runs = append(next.Runs[:n-2], merge(next.Runs[n-2], next.Runs[n-1]))
+	}
+	return next
+}
+
+// appendNeeded appends the ops of a history that no later one makes moot, whatever it is laid over.
+func appendNeeded(dst, history []Op) []Op {
+	start := len(history) - 1
+	for start > 0 && !history[start].clears() {
+		start--
+	}
+	var last map[column.Value]int
+	if len(history)-start > 1 {
+		last = map[column.Value]int{}
+		for i, op := range history[start:] {
+			last[op.Value] = i
+		}
+	}
+	for i, op := range history[start:] {
+		if op.clears() || last[op.Value] == i {
+			dst = append(dst, op)
+		}
+	}
+	return dst
+}
+
+func merge(older, newer *Run) *Run {
+	ops, old := make([]Op, 0, len(older.Ops)+len(newer.Ops)), older.Ops
+	for history := range histories(newer.Ops) {
+		n := 0
+		for n < len(old) && old[n].Ordinal < history[0].Ordinal {
+			n++
+		}
+		ops = append(append(ops, old[:n]...), history...)
+		for old = old[n:]; len(old) > 0 && old[0].Ordinal == history[0].Ordinal; {
+			old = old[1:]
+		}
+	}
+	return &Run{Ops: append(ops, old...)}
+}
+
+func mergeAll(runs []*Run) *Run {
+	all := new(Run)
+	for i, run := range slices.Backward(runs) {
+		if i == len(runs)-1 {
+			all = run
+		} else {
+			all = merge(run, all)
+		}
+	}
+	return all
+}
+
+// Settled returns the patch with one run or, if that would mostly copy the first, two. Queries pay for each.
+func (p *Patch) Settled() *Patch {
+	if len(p.Runs) < 2 {
+		return p
+	}
+	next := &Patch{p.Name, p.Types, []*Run{p.Runs[0], mergeAll(p.Runs[1:])}, p.latest}
+	if len(next.Runs[1].Ops) > len(next.Runs[0].Ops)/256 {
+		next.Runs = []*Run{mergeAll(next.Runs)}
+	}
+	return next
+}
+
+// Rewritten returns the patch as one run of the ops that keep reports, which may change them but not their order.
+// Without any it is nil.
+func (p *Patch) Rewritten(keep func(*Op) bool) *Patch {
+	all, changed := mergeAll(p.Runs), false
+	run := &Run{Ops: make([]Op, 0, len(all.Ops))}
+	for _, op := range all.Ops {
+		before, kept := op.Ordinal, keep(&op)
+		if changed = changed || !kept || op.Ordinal != before; kept {
+			run.Ops = append(run.Ops, op)
+		}
+	}
+	switch {
+	case len(run.Ops) == 0:
+		return nil
+	case !changed && len(p.Runs) == 1:
+		return p
+	}
+	return &Patch{p.Name, p.Types, []*Run{run}, p.latest}
+}
