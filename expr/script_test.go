@@ -134,7 +134,7 @@ func (u *users) find(text string) (*scan.Set, error) {
 	}
 	table := scan.Table{
 		Rows: scan.SetOf(roaring.BitmapOf(0, 1, 2, 3, 4)), Zone: u.Zone,
-		Column: func(name string) (*column.Column, error) { return u.columns[name], nil },
+		Field: func(name string) (scan.Field, error) { return scan.Field{{Column: u.columns[name]}}, nil },
 	}
 	query, err := scan.Plan(u.t.Context(), table, checked.Cond)
 	if err != nil {

@@ -101,7 +101,7 @@ func TestSampleIsUnbiasedAndRepeatable(t *testing.T) {
 	s := start(t, vfs.NewMemory(), newYear)
 	s.load(flat(0, 10_000, 1, "a"), wire.LoadRequest{})
 	sample := func(seed int64) string {
-		return s.exportText(wire.ExportRequest{Crowd: wire.Crowd{Expr: "TRUE"}, Limit: new(1000), Seed: &seed})
+		return s.exportText(wire.ExportRequest{Crowd: wire.Crowd{Expr: "TRUE"}, Selection: wire.Selection{Limit: new(1000), Seed: &seed}})
 	}
 	var tenths [10]int
 	for seed := range int64(10) {
@@ -169,8 +169,8 @@ func TestWrongRequests(t *testing.T) {
 		"not a format":        {Crowd: all, Format: "xml"},
 		"only IDs":            {Crowd: all, Format: "txt", Columns: []string{"age"}},
 		"did you mean gender": {Crowd: all, Columns: []string{"gendre"}},
-		"which is a list":     {Crowd: all, OrderBy: []string{"words DESC"}},
-		"negative":            {Crowd: all, Limit: new(-1)},
+		"which is a list":     {Crowd: all, Selection: wire.Selection{OrderBy: []string{"words DESC"}}},
+		"negative":            {Crowd: all, Selection: wire.Selection{Limit: new(-1)}},
 		"unsigned":            {Crowd: all, Format: "roaring64"},
 	} {
 		refused(t, try(s, wire.Export, request), http.StatusBadRequest, words)
