@@ -38,7 +38,12 @@ func ReadFeeds(path string) (map[string]Feed, error) {
 	}
 	var plain any
 	var config struct{ Sources map[string]Feed }
-	if err = yaml.Unmarshal(content, &plain); err == nil {
+	var document yaml.Node
+	if err = yaml.Unmarshal(content, &document); err == nil {
+		keepText(&document)
+		err = document.Decode(&plain)
+	}
+	if err == nil {
 		content, err = json.Marshal(plain)
 	}
 	if err == nil {
@@ -63,6 +68,16 @@ func ReadFeeds(path string) (map[string]Feed, error) {
 		config.Sources[name] = feed
 	}
 	return config.Sources, nil
+}
+
+// keepText makes text of all keys and list items, so that null: [-1, NULL] means what it says.
+func keepText(node *yaml.Node) {
+	for i, inner := range node.Content {
+		if inner.Kind == yaml.ScalarNode && inner.Value != "<<" && (node.Kind == yaml.SequenceNode || node.Kind == yaml.MappingNode && i%2 == 0) {
+			inner.Tag = "!!str"
+		}
+		keepText(inner)
+	}
 }
 
 // A folder that fails is tried again when its _SUCCESS is written anew, or after retryAfter.
@@ -119,6 +134,9 @@ func (s *Service) poll(ctx context.Context, name string, feed Feed, failed map[s
 			if <-j.ended; j.last.State == wire.Done {
 				slog.Info("loaded", "source", name, "folder", folder.Date, "generation", j.last.Report.Generation)
 				continue
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
 			failed[folder] = time.Now()
 			slog.Error("a folder failed to load; its job says why", "source", name, "folder", folder.Date, "job", j.last.ID)

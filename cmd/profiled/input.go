@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"profiled/client"
@@ -19,12 +20,16 @@ import (
 // local files for a --server. A pipe is drained first: the command that feeds it may need the store too.
 func (g *globals) withInput(input *wire.Input, need host.Need, do func(*client.Client) error) error {
 	var sources []string
-	uploads := map[int]source.File{}
-	for _, location := range input.Sources {
-		files, err := g.filesToUpload(location)
-		if err != nil {
+	found, uploads := make([][]source.File, len(input.Sources)), map[int]source.File{}
+	var err error
+	for i, location := range input.Sources {
+		if found[i], err = g.filesToUpload(location); err != nil {
 			return err
 		}
+	}
+	source.Siblings(slices.DeleteFunc(slices.Clone(found), func(files []source.File) bool { return files == nil }))
+	for i, location := range input.Sources {
+		files := found[i]
 		for _, file := range files {
 			uploads[len(sources)], sources = file, append(sources, "")
 		}

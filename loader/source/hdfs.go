@@ -12,8 +12,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 )
 
-// openHDFS reads HADOOP_CONF_DIR and HADOOP_USER_NAME, as Hadoop's tools do. A host without a port is a name service
-// of that configuration.
+// openHDFS reads HADOOP_CONF_DIR and HADOOP_USER_NAME, as Hadoop's tools do.
 func openHDFS(host string) (fs.FS, func() error, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
@@ -23,11 +22,7 @@ func openHDFS(host string) (fs.FS, func() error, error) {
 	if options.KerberosClient != nil {
 		return nil, nil, errors.New("clusters with Kerberos are not supported; pipe the file in with hdfs dfs -cat")
 	}
-	if strings.Contains(host, ":") {
-		options.Addresses = []string{host}
-	} else if host != "" && conf["dfs.ha.namenodes."+host] == "" {
-		options.Addresses = []string{host + ":8020"}
-	}
+	options.Addresses = namenodes(conf, host)
 	if options.User = os.Getenv("HADOOP_USER_NAME"); options.User == "" {
 		me, err := user.Current()
 		if err != nil {
@@ -40,6 +35,19 @@ func openHDFS(host string) (fs.FS, func() error, error) {
 		return nil, nil, err
 	}
 	return hdfsFS{client}, client.Close, nil
+}
+
+// namenodes resolves a URL's host: none is the default file system, and one without a port may be a name service.
+func namenodes(conf hadoopconf.HadoopConf, host string) []string {
+	switch service := conf.NamenodesForNameservice(host); {
+	case host == "":
+		return conf.Namenodes()
+	case len(service) > 0:
+		return service
+	case strings.Contains(host, ":"):
+		return []string{host}
+	}
+	return []string{host + ":8020"}
 }
 
 type hdfsFS struct{ client *hdfs.Client }
@@ -57,17 +65,7 @@ func (h hdfsFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	infos, err := h.client.ReadDir(path.Join("/", name)) // sorted by name
 	entries := make([]fs.DirEntry, len(infos))
 	for i, info := range infos {
-		entries[i] = hdfsEntry{fs.FileInfoToDirEntry(info)}
+		entries[i] = fs.FileInfoToDirEntry(info)
 	}
 	return entries, err
-}
-
-// hdfsEntry does not rely on the library's file modes to tell a directory.
-type hdfsEntry struct{ fs.DirEntry }
-
-func (e hdfsEntry) Type() fs.FileMode {
-	if e.IsDir() {
-		return fs.ModeDir
-	}
-	return 0
 }

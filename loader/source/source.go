@@ -5,10 +5,8 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -47,17 +45,24 @@ func IsDatabase(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
-// Redact removes what could be a credential from a location: all before an @, and a database's parameters.
+var parameters, plainHost = regexp.MustCompile(`\?[\w.-]+=`), regexp.MustCompile(`^[^@:/]*(:\d+)?(/|$)`)
+
+// Redact removes what could be a credential from a URL: its parameters, and all before an @.
 func Redact(location string) string {
 	scheme := schemed.FindString(location)
-	rest := location[len(scheme):]
-	if host, _, _ := strings.Cut(rest, "/"); scheme == "" || !IsDatabase(location) && !strings.ContainsAny(host, "@:") {
+	if scheme == "" {
 		return location
 	}
-	if before, _, found := strings.Cut(rest, "?"); found && strings.Contains(before, "/") {
-		rest = before
+	rest := location[len(scheme):]
+	if at := parameters.FindStringIndex(rest); at != nil {
+		if !strings.Contains(rest[:at[0]], "@") && strings.Contains(rest[at[0]:], "@") {
+			return scheme + "…" // either side could be part of a password
+		}
+		rest = rest[:at[0]]
 	}
-	rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
+	if IsDatabase(location) || !plainHost.MatchString(rest) {
+		rest = rest[strings.LastIndexByte(rest, '@')+1:]
+	}
 	return scheme + rest
 }
 
@@ -101,7 +106,10 @@ func (p *Place) Files() (files []File, err error) {
 	info, err := fs.Stat(p.FS, p.Path)
 	if first := strings.IndexAny(p.Path, "*?["); err != nil && first >= 0 {
 		matches, _ = fs.Glob(p.FS, p.Path)
-		matches, base = slices.DeleteFunc(matches, sideFile), path.Dir(p.Path[:first]+"x")
+		base = path.Dir(p.Path[:first] + "x")
+		matches = slices.DeleteFunc(matches, func(match string) bool {
+			return slices.ContainsFunc(strings.Split(strings.TrimPrefix(match, base+"/"), "/"), sideFile)
+		})
 	} else if err != nil {
 		return nil, p.explain(p.Path, err)
 	}
@@ -176,57 +184,4 @@ func sideFile(at string) bool {
 	name := path.Base(at)
 	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") ||
 		strings.HasPrefix(name, "~$") || strings.HasSuffix(name, "_$folder$") || strings.HasSuffix(name, ".crc")
-}
-
-// Partition reads a Hive partition's folder. A missing value is "".
-func Partition(folder string) (name, value string, ok bool) {
-	name, value, ok = strings.Cut(folder, "=")
-	if value == "__HIVE_DEFAULT_PARTITION__" {
-		value = ""
-	}
-	return unescape(name), unescape(value), ok && name != ""
-}
-
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
-}
-
-// Siblings adds to files the folders in which their sources differ, as those of a glob would: the shell turns
-// city=*/ into several sources.
-func Siblings(sources [][]File) {
-	if len(sources) < 2 {
-		return
-	}
-	above := make([][]string, len(sources))
-	shared := 1 << 30
-	for i, files := range sources {
-		parts := strings.Split(files[0].Name, "/")
-		above[i] = parts[:max(len(parts)-1-len(files[0].Folders), 0)]
-		n := 0
-		for n < min(shared, len(above[i]), len(above[0])) && above[i][n] == above[0][n] {
-			n++
-		}
-		shared = n
-	}
-	key := func(i int) string {
-		var names []string
-		for _, folder := range above[i][shared:] {
-			name, _, ok := Partition(folder)
-			names = append(names, fmt.Sprint(name, ok))
-		}
-		return strings.Join(names, "/")
-	}
-	for i := range sources {
-		if key(i) != key(0) {
-			return // they are different tables, and not partitions of one
-		}
-	}
-	for i, files := range sources {
-		for j := range files {
-			files[j].Folders = slices.Concat(above[i][shared:], files[j].Folders)
-		}
-	}
 }
