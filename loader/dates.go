@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func dateOrder(format string) (order string, ok bool) {
 type dates struct {
 	order string
 	// told says that the column is known to hold times. Then a year may have two digits, a date may have no marks,
-	// and a number counts from 1970.
+	// and a number counts from 1970 or is a spreadsheet's.
 	told bool
 }
 
@@ -81,14 +82,15 @@ func (d dates) readOther(text string) (column.Moment, bool) {
 	return column.Moment{}, false
 }
 
-// readNumber reads 20120904, 20120904083000, or seconds to nanoseconds since 1970, which its size tells apart.
+// readNumber reads 20120904, 20120904083000, a spreadsheet's 41156, or seconds to nanoseconds since 1970, which its
+// size tells apart.
 func (d dates) readNumber(text string, n number) (column.Moment, bool) {
 	if !d.told || n.grouped || n.exponent || n.count > column.MaxDigits+1 || text[0] == '-' || n.digits < 0 {
 		return column.Moment{}, false
 	}
 	if !n.marked && (len(text) == 8 || len(text) == 14) {
 		date, clock := text[:4]+"-"+text[4:6]+"-"+text[6:8], ""
-		if d.order != "ymd" {
+		if d.order != "ymd" && text[4:8] > "1231" { // or else it ends in a month and a day
 			date = text[:2] + "-" + text[2:4] + "-" + text[4:8]
 		}
 		if len(text) == 14 {
@@ -96,9 +98,17 @@ func (d dates) readNumber(text string, n number) (column.Moment, bool) {
 		}
 		return d.read(date + clock)
 	}
+	if n.count-n.scale == serialDigits {
+		const serial1970 = 25569
+		seconds := math.Round((float64(n.digits)/float64(column.Pow10[n.scale]) - serial1970) * 86400)
+		return column.Moment{Wall: int64(seconds) * column.Second, HasTime: n.digits%column.Pow10[n.scale] != 0}, true
+	}
 	micros, ok := epochMicros(n.digits, n.count-n.scale, n.scale)
 	return column.Moment{Wall: micros, HasTime: true, HasZone: true}, ok
 }
+
+// A spreadsheet counts days from 1900, which takes serialDigits from 1927 to 2173. With four it could be a year.
+const serialDigits = 5
 
 // epochMicros reads a time from 1973 to 2286 in seconds, milliseconds, microseconds or nanoseconds.
 func epochMicros(digits int64, wholeDigits, scale int) (int64, bool) {

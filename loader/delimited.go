@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"profiled/column"
@@ -53,54 +52,6 @@ func (t *Table) openDelimited(ctx context.Context, s *sheet, in *bufio.Reader, s
 	return s.parseAll(ctx, in, d)
 }
 
-// sample parses the first records, and gives the offset and the line before each, and after the last.
-func (d *delimited) sample(text string) (records [][]string, ends, lines []int) {
-	ends, lines = []int{0}, []int{0}
-	for rest := text; rest != "" && len(records) < 200; {
-		cells, next, n, err := d.record(rest, nil)
-		if err != nil {
-			break
-		}
-		records, rest = append(records, cells), next
-		ends, lines = append(ends, len(text)-len(rest)), append(lines, lines[len(lines)-1]+n)
-	}
-	return records, ends, lines
-}
-
-// chooseDelimiter takes the one under which most lines have the same number of cells.
-func (t *Table) chooseDelimiter(sample string) (*delimited, error) {
-	if given := t.input.Delimiter; given != "" {
-		if unescaped, err := strconv.Unquote(`"` + given + `"`); err == nil {
-			given = unescaped
-		}
-		if strings.ContainsAny(given, "\"\r\n") {
-			return nil, errors.New("--delimiter cannot have a quote or a line end in it")
-		}
-		return newDelimited(strings.Replace(given, "tab", "\t", 1)), nil
-	}
-	if first, _ := cutLine(sample); len(first) == 5 && strings.HasPrefix(first, "sep=") {
-		return newDelimited(first[4:]), nil
-	}
-	best, bestLines, bestWidth := newDelimited(""), 0, 0
-	for _, delimiter := range []string{"\t", "\x01", ";", ",", "|", " "} {
-		d := newDelimited(delimiter)
-		records, _, _ := d.sample(sample)
-		width, lines, all := commonWidth(records)
-		if named := t.namedHeader(records); named >= 0 && len(records[named]) > 1 {
-			width, lines = len(records[named]), lines+1000 // a cell is the ID's name only under the right delimiter
-		} else if width < 2 || delimiter == " " && (bestLines > 0 || lines <= all*3/4) || len(t.input.Columns) == 1 {
-			continue
-		}
-		if lines > bestLines || lines == bestLines && width > bestWidth && best.delimiter != ";" && best.delimiter != "\t" {
-			best, bestLines, bestWidth = d, lines, width
-		}
-	}
-	if alone, _, _ := newDelimited("").sample(sample); bestLines < 1000 && t.namedHeader(alone) >= 0 {
-		return newDelimited(""), nil
-	}
-	return best, nil
-}
-
 func (d *delimited) end(text string) int {
 	end := 0
 	for at := 0; ; {
@@ -120,7 +71,7 @@ func (d *delimited) end(text string) int {
 		// As in record, a quote opens only at the start of a cell.
 		before := strings.TrimRight(text[:quote], " ")
 		if at = quote + 1; len(before) == end || d.delimiter != "" && (strings.HasSuffix(before, d.delimiter) || strings.HasSuffix(text[:quote], d.delimiter)) {
-			n := closingQuote(text[at:])
+			n, _ := d.closingQuote(text[at:])
 			if n < 0 {
 				return end
 			}
@@ -129,17 +80,35 @@ func (d *delimited) end(text string) int {
 	}
 }
 
-// closingQuote finds the first quote that is not doubled.
-func closingQuote(text string) int {
-	for at := 0; ; at += 2 {
+// closingQuote finds the first quote that is not doubled. If that is a \" in the middle of the cell, the cell has
+// backslashes for escapes, as Spark writes them.
+func (d *delimited) closingQuote(text string) (at int, backslashes bool) {
+	for ; ; at += 2 {
 		n := strings.IndexByte(text[at:], '"')
 		if at += n; n < 0 {
-			return -1
+			return -1, false
 		} else if at+1 == len(text) || text[at+1] != '"' {
-			return at
+			break
 		}
 	}
+	if at == 0 || text[at-1] != '\\' || at+1 == len(text) || d.stops[text[at+1]] {
+		return at, false
+	}
+	if after := strings.TrimLeft(text[at+1:], " "); after != "" && d.stops[after[0]] {
+		return at, false
+	}
+	for at = 0; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			return at, true
+		case '\\':
+			at++
+		}
+	}
+	return -1, false
 }
+
+var unescapeQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
 // record parses the first record of text, and counts its lines.
 func (d *delimited) record(text string, cells []string) (_ []string, rest string, lines int, err error) {
@@ -151,11 +120,13 @@ func (d *delimited) record(text string, cells []string) (_ []string, rest string
 		start, cell := at, ""
 		quoted := at < len(text) && text[at] == '"'
 		if quoted {
-			n := closingQuote(text[at+1:])
+			n, backslashes := d.closingQuote(text[at+1:])
 			if n < 0 {
 				return nil, "", 0, errors.New("a quote is never closed; the file may be cut off")
 			}
-			if cell = text[at+1:][:n]; strings.IndexByte(cell, '"') >= 0 {
+			if cell = text[at+1:][:n]; backslashes {
+				cell = unescapeQuotes.Replace(cell)
+			} else if strings.IndexByte(cell, '"') >= 0 {
 				cell = strings.ReplaceAll(cell, `""`, `"`)
 			}
 			lines, at = lines+strings.Count(cell, "\n"), at+n+2
@@ -193,8 +164,8 @@ func (d *delimited) parse(p *page, block string, last bool) (err error) {
 	d.prepare(p)
 	var cells []string
 	for block != "" {
-		var lines int
-		if cells, block, lines, err = d.record(block, cells[:0]); err == nil {
+		lines, quoted := 0, block[0] == '"'
+		if cells, block, lines, err = d.record(block, cells[:0]); err == nil && (quoted || !d.skipsComment(p, cells)) {
 			for i, cell := range cells {
 				if cell != "" && cell[0] == '\'' && column.LooksLikeFormula(cell) {
 					cells[i] = cell[1:]

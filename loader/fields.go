@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -73,6 +74,10 @@ func (t *Table) names() (names []string) {
 func (t *Table) find(flag, name string) (*Field, error) {
 	if f := t.byName[column.Fold(strings.TrimSpace(name))]; f != nil {
 		return f, nil
+	}
+	if t.pivoted && flag != "--rename" { // a tag without rows today is no mistake
+		t.note("%s: the input has no rows for %s", flag, name)
+		return new(Field), nil
 	}
 	hint := expr.Suggest(name, slices.Values(t.names()))
 	if hint == "" {
@@ -173,16 +178,18 @@ func (t *Table) filter() error {
 	for flag, names := range map[string][]string{"--include": t.input.Include, "--exclude": t.input.Exclude} {
 		named := map[*Field]bool{}
 		for _, name := range names {
-			f, err := t.find(flag, name)
+			whole, known := t.byName[column.Fold(name)], flag == "--exclude" && t.unread[column.Fold(name)]
 			for other, inner := range t.byName {
-				if strings.HasPrefix(other, column.Fold(name)+".") && f == nil {
-					named[inner], err = true, nil
+				// In JSON a struct that is null also has a column of its own name, without values.
+				if strings.HasPrefix(other, column.Fold(name)+".") && (whole == nil || whole.Size == 0) {
+					named[inner], known = true, true
 				}
 			}
-			if named[f] = true; err != nil && flag == "--exclude" && t.unread[column.Fold(name)] {
-				continue
-			} else if err != nil {
-				return err
+			if named[whole] = true; !known {
+				f, err := t.find(flag, name)
+				if named[f] = true; err != nil {
+					return err
+				}
 			}
 		}
 		t.drop(func(f *Field) bool { return len(names) > 0 && named[f] == (flag == "--exclude") })
@@ -213,7 +220,9 @@ func (t *Table) applyHints() (err error) {
 				apply(f, value, true)
 				continue
 			} else if cut && name != "" && value != "" {
-				_, err = t.find(option, name)
+				_, unknown := t.find(option, name)
+				err = errors.Join(err, unknown)
+				continue
 			}
 			for _, f := range t.wanted() {
 				apply(f, option, false)

@@ -4,59 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"profiled/column"
-	"profiled/internal/bits"
 )
-
-// tidy removes the differences that nobody sees: spaces around a text, no-break spaces in it, and accents that are
-// stored apart from their letters.
-func tidy(text string) string { return strings.TrimSpace(compose(text)) }
-
-func compose(text string) string {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
-		}
-	}
-	return text
-}
-
-// blanks stand for a missing value in a column that is not text.
-var blanks = []string{
-	"NA", "N/A", "n/a", "na", "NULL", "null", "Null", "NaN", "nan", "NAN", "-nan", "None", "NaT", "<NA>", "-", "—", "0000-00-00", "0000-00-00 00:00:00",
-	"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!",
-}
-
-func blank(text string) bool { return text != "" && (text[0]-'1' > 8) && slices.Contains(blanks, text) }
-
-// texts are a column's labels, less those that stand for no value.
-type texts struct {
-	labels *column.Texts
-	absent []bool
-	// changed has the labels that tidying changed.
-	changed map[int]string
-}
-
-func (t *texts) at(i int) string {
-	if len(t.changed) > 0 {
-		if text, ok := t.changed[i]; ok {
-			return text
-		}
-	}
-	return t.labels.At(i)
-}
-
-func (t *texts) all(yield func(int, string) bool) {
-	for i, absent := range t.absent {
-		if !absent && !yield(i, t.at(i)) {
-			return
-		}
-	}
-}
 
 // inference gives text its type, from all of its values.
 type inference struct {
@@ -68,13 +18,15 @@ type inference struct {
 	want column.Kind
 	// told says that the kind is certain, and not just that of an earlier load.
 	told bool
+	// errorCell is a spreadsheet's error, like #DIV/0!, and its place.
+	errorCell string
 	texts
 }
 
 func (r *Reader) infer(f *Field, known traits, current column.Type, cells *column.Cells) error {
 	in := &inference{Reader: r, field: f, cells: cells, traits: known, want: current.Kind}
 	switch in.told = f.forced.Kind != 0 || known.declared > column.String; {
-	case known.declared > column.String:
+	case known.declared > column.String && !(known.declared.Number() && f.forced.Kind.Time()):
 		in.want = known.declared
 	case in.told:
 		in.want = f.forced.Kind
@@ -82,15 +34,19 @@ func (r *Reader) infer(f *Field, known traits, current column.Type, cells *colum
 		in.want = column.String
 	}
 	cells.Type.List = known.list
-	if !known.list && (known.declared == 0 || f.listSeparator != "") {
+	if !known.list && (known.declared == 0 || f.listSeparator != "") || f.Long && f.listSeparator != "" {
 		in.splitLists(current.List || f.forced.List)
 	}
 	if in.want == column.String || !in.findAbsent(true) && in.want == 0 {
 		return in.asText()
 	}
 	for _, try := range []func() (bool, error){in.tryBools, in.tryNumbers, in.tryDates} {
-		if done, err := try(); done || err != nil {
+		if done, err := try(); err != nil {
 			return err
+		} else if done {
+			in.noteErrorCell()
+			r.dropNulls(f, cells) // -1 also stands for -1.0
+			return nil
 		}
 	}
 	return in.asText()
@@ -102,7 +58,7 @@ func (in *inference) findAbsent(typed bool) (left bool) {
 	in.texts = texts{labels: labels, absent: make([]bool, labels.Len()), changed: map[int]string{}}
 	for i := range in.absent {
 		text := labels.At(i)
-		if in.declared == 0 {
+		if in.declared == 0 && (typed || in.bare || !in.told) { // --type string keeps JSON's strings as they are
 			// Spaces that a CSV cell keeps were in quotes, and are part of a text.
 			if tidied := compose(text); typed || !in.bare || strings.TrimSpace(tidied) == "" {
 				text = strings.TrimSpace(tidied)
@@ -114,13 +70,15 @@ func (in *inference) findAbsent(typed bool) (left bool) {
 			}
 		}
 		in.absent[i] = in.declared == 0 && (text == "" || text == `\N`) || typed && blank(text) || slices.Contains(in.field.nulls, text)
-		left = left || !in.absent[i]
+		if left = left || !in.absent[i]; in.absent[i] && in.errorCell == "" && strings.HasPrefix(text, "#") && !slices.Contains(in.field.nulls, text) {
+			in.errorCell = text + " in " + in.table.Where(in.rowOf(i))
+		}
 	}
 	return left
 }
 
 func (in *inference) asText() error {
-	in.findAbsent(false)
+	in.noteText(in.findAbsent(false))
 	keys := make([]int64, len(in.absent))
 	for i := range keys {
 		if keys[i] = int64(i); in.changed[i] != "" {
@@ -155,21 +113,8 @@ func (in *inference) refuse(label int, kind column.Kind, wanted bool) (bool, err
 	if wanted {
 		return false, &column.Misfit{Row: in.rowOf(label), Text: in.at(label), Type: column.Type{Kind: in.want}}
 	}
-	if _, like := scanNumber(in.at(label), '.'); in.want == 0 && kind != column.Bool && (label >= 20 || !like && kind == column.Decimal && in.mostlyNumbers()) {
-		in.table.note("%s is text because of %.40q in %s; --null can make that a missing value", in.field.Name, in.at(label), in.table.Where(in.rowOf(label)))
-	}
+	in.noteMisfit(label, kind)
 	return false, nil
-}
-
-func (in *inference) mostlyNumbers() bool {
-	numbers, all := 0, 0
-	for _, text := range in.all {
-		_, ok := scanNumber(text, '.')
-		if numbers, all = numbers+int(bits.Bit(ok)), all+1; all == 1000 {
-			break
-		}
-	}
-	return 3*numbers >= 2*all
 }
 
 func (in *inference) tryBools() (bool, error) {
@@ -219,6 +164,12 @@ func (in *inference) tryNumbers() (bool, error) {
 	if !ok {
 		return false, nil
 	}
+	if t.Kind == column.Float && s.whole > 15 && !in.told {
+		if label := s.rounded(&in.texts); label >= 0 {
+			return in.refuse(label, column.Decimal, in.want != 0)
+		}
+	}
+	in.noteSerials(s)
 	keys, wide := make([]int64, len(in.absent)), column.Texts{}
 	for done := false; !done; t.Wide = !done || t.Wide {
 		done = true
@@ -280,8 +231,8 @@ func (in *inference) tryDates() (bool, error) {
 	hasTime, farthest := false, 0
 	for _, order := range orders {
 		way := dates{order, in.told || in.field.dated}
-		if first := in.first(); keys != nil && len(first) > 4 && strings.Trim(first[:4], "0123456789") == "" {
-			break // with the year first, every order reads the same
+		if first := in.first(); order == "dmy" && keys != nil && len(first) > 4 && strings.Trim(first[:4], "0123456789") == "" {
+			break // all have the year first, so every order reads the same
 		}
 		otherKeys, otherDays := make([]int64, len(in.absent)), make([]int64, len(in.absent))
 		misfit, timed := way.survey(&in.texts, otherKeys, in.clock, otherDays)
@@ -304,11 +255,4 @@ func (in *inference) tryDates() (bool, error) {
 		in.replace(column.Type{Kind: column.Date}, days)
 	}
 	return true, nil
-}
-
-func (t *texts) first() string {
-	for _, text := range t.all {
-		return text
-	}
-	return ""
 }

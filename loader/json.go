@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/valyala/fastjson"
@@ -71,13 +73,16 @@ func (r *records) Read(p []byte) (int, error) {
 		}
 	}
 	if _, wrong := errors.AsType[*json.SyntaxError](err); wrong {
-		return 0, fmt.Errorf("this is not JSON near byte %d: %w", r.decoder.InputOffset(), err)
+		return 0, fmt.Errorf("this is not JSON near byte %d: %w (only JSON Lines can have NaN, Infinity or a comma before a bracket)", r.decoder.InputOffset(), err)
 	} else if err == nil {
 		err = json.Compact(&r.line, record)
 		r.line.WriteByte('\n')
 	}
 	return 0, err
 }
+
+// looseJSON finds, outside strings, Python's Infinity, which the parser knows as Inf, and commas before a bracket.
+var looseJSON = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|(Inf)inity|,\s*([}\]])`)
 
 func (jsonLines) end(text string) int { return lastLineEnd(text) }
 
@@ -91,6 +96,9 @@ func (j jsonLines) parse(p *page, block string, _ bool) error {
 			continue
 		}
 		value, err := parser.Parse(line)
+		if err != nil {
+			value, err = parser.Parse(looseJSON.ReplaceAllString(line, "$1$2$3"))
+		}
 		if err != nil || value.Type() != fastjson.TypeObject {
 			if j.skipBadRows {
 				p.endRow(p.lines)
@@ -177,6 +185,11 @@ func (f *flattener) value(c *textColumn, v *fastjson.Value) {
 		c.problem = tooDeep
 	default:
 		f.text, c.bare = v.MarshalTo(f.text[:0]), true
+		for i := 1; i < len(f.text)-1; i++ {
+			if f.text[i]|' ' == 'e' && f.text[i+1]-'0' <= 9 { // with its sign, 1e5 cannot pass for a code
+				f.text = slices.Insert(f.text, i+1, '+')
+			}
+		}
 		c.add(f.page.rows, bits.Text(f.text))
 	}
 }

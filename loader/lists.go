@@ -2,6 +2,7 @@ package loader
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"profiled/column"
@@ -20,7 +21,7 @@ func (in *inference) splitLists(known bool) {
 			bracketed = true
 		case separator != "" && (separated || strings.Contains(text, separator)):
 			separated = true
-		case text != "" && text != `\N` && !blank(text):
+		case text != "" && text != `\N` && !blank(text) && !slices.Contains(in.field.nulls, text):
 			if others = true; separator == "" && !known {
 				return
 			}
@@ -39,11 +40,13 @@ func (in *inference) splitLists(known bool) {
 			parts, unquoted = splitBracketed(parts[:0], text[1:len(text)-1])
 			bare = bare || unquoted
 		case separator != "":
-			parts, bare = append(parts[:0], strings.Split(text, separator)...), true
-			for j := range parts {
-				parts[j] = strings.TrimSpace(parts[j])
+			parts, bare = parts[:0], true
+			for item := range strings.SplitSeq(text, separator) {
+				if item = strings.TrimSpace(item); item != "" {
+					parts = append(parts, item)
+				}
 			}
-		case blank(text):
+		case blank(text) || slices.Contains(in.field.nulls, text):
 			parts = parts[:0]
 		default:
 			parts, bare = append(parts[:0], text), true

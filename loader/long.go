@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"profiled/column"
@@ -44,6 +43,9 @@ func (t *Table) pivot(ctx context.Context) (err error) {
 		}
 		t.env.Progress.toRead.Add(f.Size)
 	}
+	if t.drop(func(f *Field) bool { return f == v.name || f == v.value }); len(t.Fields) > 0 {
+		t.note("the long form has no use for the columns %s", some(t.names()[1:]))
+	}
 	wide := &chunk{file: t.chunks[0].file, place: func(row int) string { return "user " + v.users.id(row) }}
 	if t.Files > 1 {
 		wide.file = "the input"
@@ -72,7 +74,7 @@ func (t *Table) pivot(ctx context.Context) (err error) {
 	wide.rows, t.LongRows = len(v.users.numbers), t.Rows-t.Skipped
 	t.id = &Field{Name: t.id.Name, parts: []part{{wide, &v.users, 0}}}
 	t.Rows, t.chunks, t.Fields, t.byName = wide.rows, []*chunk{wide}, fields, byName
-	v.users.ints, v.users.texts = nil, nil
+	v.users.ints, v.users.texts, t.pivoted = nil, nil, true
 	return nil
 }
 
@@ -99,6 +101,9 @@ func (v *pivot) decode(ctx context.Context, c *chunk, j *pivotJob) error {
 		j.reader.done = &v.env.Progress.read
 	}
 	r := j.reader
+	if c.rows > 0 && v.value.in(c) == nil {
+		return fault.Invalid.Errorf("%s has no column %s; if it calls the value something else, use --rename OTHER=%[2]s", c.file, v.value.Name)
+	}
 	if err := r.readParts(ctx, v.id, v.id.in(c), &j.ids, r.asIDs); err != nil {
 		return err
 	}
@@ -124,14 +129,13 @@ func (f *Field) in(c *chunk) []part {
 
 func (v *pivot) spoolTags(c *chunk, j *pivotJob) error {
 	j.page.reset()
-	known := traitsOf(v.value.in(c))
-	known = traits{bare: true, semicolons: known.semicolons, list: known.list || j.values.Type.List}
+	known := traits{bare: true, semicolons: traitsOf(v.value.in(c)).semicolons}
 	columns, values, next, used := make([]*textColumn, j.names.Labels.Len()), &j.values, 0, 0
 	var text []byte
 	for i, label := range j.names.Keys {
 		row := j.names.Row(i)
 		user, tag := j.users[int(row)-c.first], columns[label]
-		if tag == nil && tidy(j.names.Labels.At(int(label))) != "" {
+		if tag == nil && user != column.Nowhere && tidy(j.names.Labels.At(int(label))) != "" {
 			tag = j.page.column(tidy(j.names.Labels.At(int(label))))
 			tag.traits, columns[label] = known, tag
 		}
@@ -145,7 +149,8 @@ func (v *pivot) spoolTags(c *chunk, j *pivotJob) error {
 		if next == len(values.Keys) || values.Row(next) != row {
 			tag.add(int(user), "")
 		}
-		for ; next < len(values.Keys) && values.Row(next) == row; next++ {
+		for first := next; next < len(values.Keys) && values.Row(next) == row; next++ {
+			tag.list = tag.list || next > first
 			if values.Type.Kind == column.String {
 				tag.add(int(user), values.Labels.At(int(values.Keys[next])))
 			} else {
@@ -162,96 +167,27 @@ func (v *pivot) spoolTags(c *chunk, j *pivotJob) error {
 	return j.page.spool(v.spool)
 }
 
-// userIndex numbers users as they first appear, and is then the source of the ID column.
-type userIndex struct {
-	ints  map[int64]uint32
-	texts map[string]uint32
-	// numbers has each user's ID or, where isText says so, its place in labels.
-	numbers []int64
-	isText  []bool
-	labels  column.Texts
-	last    uint32
-}
-
-func (u *userIndex) id(user int) string {
-	if u.isText[user] {
-		return u.labels.At(int(u.numbers[user]))
-	}
-	return strconv.FormatInt(u.numbers[user], 10)
-}
-
-func (u *userIndex) number(ids *column.Cells, found func(i int, user uint32)) {
-	for i, number := range ids.Keys {
-		text, isInt := "", true
-		if ids.Type.Kind == column.String {
-			text = ids.Labels.At(int(number))
-			number, isInt = column.IntID(text)
-		}
-		is := func(user uint32) bool {
-			return int(user) < len(u.numbers) && u.isText[user] != isInt && (isInt && u.numbers[user] == number || !isInt && u.id(int(user)) == text)
-		}
-		// Rows mostly come user by user, or tag by tag with the users in the same order.
-		switch {
-		case is(u.last):
-		case is(u.last + 1):
-			u.last++
-		default:
-			u.last = u.find(number, text, isInt)
-		}
-		found(i, u.last)
-	}
-}
-
-func (u *userIndex) find(number int64, text string, isInt bool) uint32 {
-	user, known := u.ints[number]
-	if !isInt {
-		user, known = u.texts[text]
-	}
-	if known {
-		return user
-	}
-	if user = uint32(len(u.numbers)); isInt {
-		u.ints[number] = user
-	} else {
-		number, u.texts[strings.Clone(text)] = u.labels.Add(text), user
-	}
-	u.numbers, u.isText = append(u.numbers, number), append(u.isText, !isInt)
-	return user
-}
-
-func (u *userIndex) form() form {
-	if u.labels.Len() > 0 {
-		return form{Type: textIDs}
-	}
-	return form{Type: intIDs}
-}
-
-func (u *userIndex) read(_ *Reader, dst *column.Cells, first int) error {
-	keys := dst.Extend(first, len(u.numbers))
-	if copy(keys, u.numbers); u.labels.Len() > 0 {
-		for user := range keys {
-			keys[user] = dst.Labels.Add(u.id(user))
-		}
-	}
-	return nil
-}
-
 // groupRepeats puts a long-form tag's values in the order of their users. Different values for one user make a new tag
 // a list, unless --on-duplicate chooses among them.
-func (r *Reader) groupRepeats(f *Field, current column.Type, cells *column.Cells) (list bool, err error) {
+func (r *Reader) groupRepeats(f *Field, current column.Type, listed bool, cells *column.Cells) (list bool, err error) {
 	cells.Sort(new(column.Cells))
-	r.Touched = r.Touched[:0]
 	for i := range cells.Keys {
 		r.Touched = append(r.Touched, cells.Row(i))
 	}
 	if !hasRepeats(cells.Rows) {
 		return false, nil
 	}
-	cells.Keep(func(i int) bool { return cells.Value(i).Label != "" })
-	keep, start, choice := make([]bool, len(cells.Keys)), 0, r.table.input.OnDuplicate
-	if current.List || f.forced.List {
+	choice := r.table.input.OnDuplicate
+	if listed || current.List || f.forced.List {
 		choice = ""
 	}
+	if choice == "" {
+		cells.Keep(func(i int) bool {
+			text := cells.Value(i).Label
+			return text != "" && text != `\N` && !slices.Contains(f.nulls, text)
+		})
+	}
+	keep, start := make([]bool, len(cells.Keys)), 0
 	for i, row := range cells.Rows {
 		if row != cells.Rows[start] {
 			start = i

@@ -82,8 +82,12 @@ func plainNumber(text string, mark byte) string {
 	return strings.NewReplacer(string('.'+','-mark), "", " ", "", "'", "", string(mark), ".").Replace(text)
 }
 
-// asciiNumber turns full-width digits, typographic signs and narrow spaces into ASCII.
+// asciiNumber turns full-width digits, typographic signs and narrow spaces into ASCII, and an accountant's (3.25) or
+// 3.25- into -3.25. Without a point or a comma, (3) and 18- are as likely something else.
 func asciiNumber(text string) string {
+	if last := len(text) - 1; last > 0 && (text[last] == '-' || text[last] == ')' && text[0] == '(') && strings.ContainsAny(text, ".,") {
+		text = "-" + strings.TrimPrefix(text[:last], "(")
+	}
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			return strings.Map(func(r rune) rune {
@@ -160,15 +164,33 @@ func (s numbers) versions(labels *texts) (a, b string, found bool) {
 	return "", "", false
 }
 
+func (s numbers) hasVersions(labels *texts) bool {
+	_, _, found := s.versions(labels)
+	return found
+}
+
+// rounded finds a whole number that a float would change, or -1.
+func (s numbers) rounded(labels *texts) int {
+	for i, text := range labels.all {
+		if digits := plainNumber(text, s.mark); len(digits) > 15 && strings.Trim(digits, "-0123456789") == "" {
+			if f, _ := strconv.ParseFloat(digits, 64); strconv.FormatFloat(f, 'f', -1, 64) != digits && strconv.FormatFloat(f, 'f', 0, 64) != digits {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
 // mostDecimals is where decimals end and floats begin: longer fractions come from a float being printed.
 const mostDecimals = 8
 
 // typeFor chooses the type that holds all the numbers, of the wanted kind if there is one.
 func (s numbers) typeFor(want column.Kind) (t column.Type, ok bool) {
-	const floatDigits = 17
+	// A float has 17 digits, but programs print up to 21 before they turn to an exponent.
+	const floatDigits, printedDigits = 17, 21
 	exact := !s.infinite && s.whole+s.scale <= column.MaxWideDigits
 	switch {
-	case want == column.Float, !exact && s.count <= floatDigits, want != column.Decimal && s.scale > mostDecimals && s.count <= floatDigits:
+	case want == column.Float, !exact && s.count <= printedDigits, want != column.Decimal && s.scale > mostDecimals && s.count <= floatDigits:
 		return column.Type{Kind: column.Float}, true
 	case want != column.Decimal && !s.fraction && (s.scale <= 1 || want == column.Int):
 		t.Kind = column.Int // 12.0 is how pandas writes a whole number in a column with gaps

@@ -21,7 +21,11 @@ func (t *Table) openParquet(_ context.Context, name string, data Sized) error {
 	err := parallel.Guard(func() error { // arrow-go can panic on a damaged file
 		properties := parquet.NewReaderProperties(pageBuffers{})
 		properties.BufferedStreamEnabled, properties.BufferSize = true, 32<<10
-		reader, err := file.NewParquetReader(io.NewSectionReader(data, 0, data.Size()), file.WithReadProps(properties))
+		footer, err := readFooter(data)
+		if err != nil {
+			return err
+		}
+		reader, err := file.NewParquetReader(io.NewSectionReader(data, 0, data.Size()), file.WithReadProps(properties), file.WithMetadata(footer))
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (t *Table) NewReader() *Reader {
 // Read sets dst to a field's values. If the field already has a type, current is that: the values keep it, or widen
 // it without loss.
 func (r *Reader) Read(ctx context.Context, f *Field, current column.Type, dst *column.Cells) error {
-	r.lostNanoseconds = false
+	r.lostNanoseconds, r.Touched = false, r.Touched[:0]
 	err := r.readParts(ctx, f, f.parts, dst, func(from form, cells *column.Cells) error { return r.settle(f, f.parts, from, current, cells) })
 	if err == nil {
 		err = r.fit(f, current, dst)
@@ -61,7 +61,7 @@ func (r *Reader) settle(f *Field, parts []part, from form, current column.Type, 
 		known := traitsOf(parts)
 		if f.Long {
 			var repeats bool
-			if repeats, err = r.groupRepeats(f, current, cells); err != nil {
+			if repeats, err = r.groupRepeats(f, current, known.list, cells); err != nil {
 				return err
 			}
 			known.list = known.list || repeats
@@ -73,11 +73,7 @@ func (r *Reader) settle(f *Field, parts []part, from form, current column.Type, 
 	if err := r.narrow(from, cells); err != nil {
 		return err
 	}
-	for _, text := range f.nulls {
-		if null, ok := cells.Type.Parse(text, r.clock); ok {
-			cells.Keep(func(i int) bool { return cells.Value(i) != null })
-		}
-	}
+	r.dropNulls(f, cells)
 	if cells.Type.Kind.Number() && (f.forced.Kind.Time() || f.dated) { // 20120904, or seconds since 1970
 		if err := cells.Convert(column.Type{Kind: column.String, List: from.List}, r.clock); err != nil {
 			return err
@@ -85,6 +81,15 @@ func (r *Reader) settle(f *Field, parts []part, from form, current column.Type, 
 		return r.infer(f, traits{list: from.List}, current, cells)
 	}
 	return nil
+}
+
+// dropNulls drops the values that --null names. A 0 or a 1 is meant for numbers, though a bool can be written so.
+func (r *Reader) dropNulls(f *Field, cells *column.Cells) {
+	for _, text := range f.nulls {
+		if null, ok := cells.Type.Parse(text, r.clock); ok && (cells.Type.Kind != column.Bool || len(text) > 1) {
+			cells.Keep(func(i int) bool { return cells.Value(i) != null })
+		}
+	}
 }
 
 // traitsOf sums up what is known of the parts that are text.

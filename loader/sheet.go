@@ -16,6 +16,8 @@ type page struct {
 	// lines counts those that the page has taken, and marks has each row that is not on the line after the last row's.
 	lines int
 	marks []mark
+	// comments has the lines that were passed over as such.
+	comments []int
 	// parts are the columns once spooled.
 	parts  []*spooled
 	buffer []byte
@@ -25,7 +27,7 @@ type mark struct{ row, line int }
 
 // reset empties the page, and keeps its columns and their memory.
 func (p *page) reset() {
-	p.rows, p.lines, p.marks = 0, 0, nil
+	p.rows, p.lines, p.marks, p.comments = 0, 0, nil, nil
 	for _, c := range p.columns {
 		c.data, c.row, c.count = c.data[:0], 0, 0
 	}
@@ -66,6 +68,9 @@ type sheet struct {
 	chunks []*chunk
 	names  []string
 	parts  map[string]map[*chunk][]*spooled
+
+	comments     int
+	firstComment string
 }
 
 func (t *Table) newSheet(file, unit string) *sheet {
@@ -85,7 +90,10 @@ func (s *sheet) add(p *page) error {
 	if err != nil {
 		return err
 	}
-	s.lines += p.lines
+	if len(p.comments) > 0 && s.comments == 0 {
+		s.firstComment = s.at(p.comments[0])
+	}
+	s.lines, s.comments = s.lines+p.lines, s.comments+len(p.comments)
 	s.addColumns(c, p)
 	return nil
 }
@@ -112,6 +120,9 @@ func (s *sheet) flush(p *page) error {
 
 // finish gives the table the columns.
 func (s *sheet) finish() {
+	if s.comments > 0 {
+		s.table.note("%s: passed over %s as a comment (%d in all); a first cell in quotes is always data", s.file, s.firstComment, s.comments)
+	}
 	blank := new(spooled)
 	for _, name := range s.names {
 		for _, c := range s.chunks {

@@ -34,6 +34,8 @@ type Table struct {
 	unread  map[string]bool
 	closers []func() error
 	spool   *spool
+	// pivoted says that the fields are by now the tags of the long form.
+	pivoted bool
 
 	mu    sync.Mutex
 	notes []string

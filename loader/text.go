@@ -40,7 +40,7 @@ type lineError struct {
 	error
 }
 
-func (t *Table) openText(ctx context.Context, name string, stream io.Reader) error {
+func (t *Table) openText(ctx context.Context, name string, stream *bufio.Reader) error {
 	charset := encoding.Nop
 	if t.input.Encoding != "" {
 		var err error
@@ -48,7 +48,11 @@ func (t *Table) openText(ctx context.Context, name string, stream io.Reader) err
 			return fmt.Errorf("--encoding %s is not known; use a name like gbk, big5, shift_jis or windows-1252", t.input.Encoding)
 		}
 	}
-	in := bufio.NewReaderSize(transform.NewReader(stream, unicode.BOMOverride(charset.NewDecoder())), sampleBytes)
+	var decoded io.Reader = stream
+	if first, _ := stream.Peek(1); t.input.Encoding != "" || len(first) > 0 && first[0] >= utf8.RuneSelf { // decoding copies, 4 KiB at a time
+		decoded = transform.NewReader(stream, unicode.BOMOverride(charset.NewDecoder()))
+	}
+	in := bufio.NewReaderSize(decoded, sampleBytes)
 	s := t.newSheet(name, "line")
 	for ; s.lines < t.input.SkipRows; s.lines++ {
 		if _, err := in.ReadString('\n'); err != nil {
@@ -76,6 +80,9 @@ func (t *Table) checkText(block string) error {
 	}
 	if at < 0 && !utf8.ValidString(block) {
 		at = strings.IndexRune(block, utf8.RuneError)
+	}
+	if at < 0 {
+		at, problem = strings.Index(block, "\x00\x00\x00\x00"), "the file is damaged: it has a run of zero bytes"
 	}
 	if at < 0 {
 		return nil
@@ -115,6 +122,11 @@ func (s *sheet) parseAll(ctx context.Context, in io.Reader, format syntax) error
 		}
 		if err != nil {
 			return err
+		}
+		// People leave out the last line end, but the programs that write large files do not.
+		_, csv := format.(*delimited)
+		if last := jobs[n-1].block; done && csv && s.lines > 1000 && len(last) > 0 && !strings.ContainsRune("\r\n\"", rune(last[len(last)-1])) {
+			s.table.note("%s: the last line has no line end; check that the file is not cut off", s.file)
 		}
 	}
 	s.finish()

@@ -5,12 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -60,8 +56,10 @@ func (t *Table) openWorkbook(ctx context.Context, name string, data Sized) error
 	s.lines, ahead = s.lines+taken, ahead[taken:]
 	for g.prepare(p); len(ahead) > 0 && err == nil; fill() {
 		last := !slices.ContainsFunc(ahead[1:], func(cells []string) bool { return filled(cells) > 0 })
-		if err := g.addRow(p, ahead[0], last); err != nil {
-			return fmt.Errorf("%s: %w", s.at(p.lines), err)
+		if !g.skipsComment(p, ahead[0]) {
+			if err := g.addRow(p, ahead[0], last); err != nil {
+				return fmt.Errorf("%s: %w", s.at(p.lines), err)
+			}
 		}
 		if ahead, p.lines = ahead[1:], p.lines+1; p.rows == pageRows {
 			err = errors.Join(s.flush(p), ctx.Err())
@@ -106,70 +104,4 @@ func (t *Table) chooseSheet(book *excelize.File, file string) (string, error) {
 		return named[0], nil
 	}
 	return "", fmt.Errorf("which sheet? Choose with --sheet among %s", some(used))
-}
-
-// sheetRows goes through a sheet twice at once, for the cells as they are stored and as they are shown. A date is stored
-// as a number, and only how it is shown tells.
-type sheetRows struct {
-	stored, shown *excelize.Rows
-	from1904      bool
-	err           error
-}
-
-func newSheetRows(book *excelize.File, title string) (r *sheetRows, err error) {
-	r = new(sheetRows)
-	if properties, err := book.GetWorkbookProps(); err == nil && properties.Date1904 != nil {
-		r.from1904 = *properties.Date1904
-	}
-	if r.stored, err = book.Rows(title); err == nil {
-		r.shown, err = book.Rows(title)
-	}
-	return r, err
-}
-
-func (r *sheetRows) close() { r.err = errors.Join(r.err, r.stored.Close(), r.shown.Close()) }
-
-func (r *sheetRows) next() ([]string, bool) {
-	if r.err != nil || !r.stored.Next() || !r.shown.Next() {
-		r.err = errors.Join(r.err, r.stored.Error())
-		return nil, false
-	}
-	cells, err := r.stored.Columns(excelize.Options{RawCellValue: true})
-	shown, shownErr := r.shown.Columns()
-	for i := range cells {
-		if i < len(shown) && shown[i] != cells[i] {
-			cells[i] = r.reconcile(cells[i], strings.TrimSpace(shown[i]))
-		}
-		cells[i] = strings.TrimSpace(cells[i])
-	}
-	r.err = errors.Join(err, shownErr)
-	return cells, r.err == nil
-}
-
-var (
-	shownAsTime   = regexp.MustCompile(`\d[-/.]\d\d?[-/.]\d|\d:\d\d|\d[年月]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .,]+\d|\d[-/ ](?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
-	shownAsDigits = regexp.MustCompile(`^0\d+$`)
-)
-
-// reconcile gives the text of a cell that is not shown as it is stored.
-func (r *sheetRows) reconcile(stored, shown string) string {
-	number, err := strconv.ParseFloat(stored, 64)
-	switch {
-	case err != nil:
-		return stored
-	case shown == "TRUE" || shown == "FALSE" || shownAsDigits.MatchString(shown) && number == math.Trunc(number):
-		return shown
-	case shownAsTime.MatchString(shown):
-		moment, err := excelize.ExcelDateToTime(number, r.from1904)
-		if err != nil || number < 1 {
-			return shown
-		} else if number == math.Trunc(number) && !strings.Contains(shown, ":") {
-			return moment.Format(time.DateOnly)
-		}
-		return moment.Round(time.Millisecond).Format("2006-01-02 15:04:05.999")
-	case math.Abs(number) >= 1e15: // Excel keeps 15 digits, and the exponent shows an ID to have lost the rest
-		return strconv.FormatFloat(number, 'E', -1, 64)
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', 15, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }

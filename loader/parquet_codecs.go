@@ -8,7 +8,23 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-func init() { compress.RegisterCodec(compress.Codecs.Lz4, hadoopLZ4{}) }
+func init() {
+	compress.RegisterCodec(compress.Codecs.Lz4, hadoopLZ4{})
+	if codec, err := compress.GetCodec(compress.Codecs.Snappy); err == nil {
+		compress.RegisterCodec(compress.Codecs.Snappy, snappy{codec})
+	}
+}
+
+// snappy also takes no bytes for no values, which is how parquet-mr writes a page of nulls.
+type snappy struct{ compress.Codec }
+
+// DecodeWithError implements compress.ErrorCodec.
+func (s snappy) DecodeWithError(dst, src []byte) ([]byte, error) {
+	if len(src) == 0 && len(dst) == 0 {
+		return dst, nil
+	}
+	return compress.Decode(s.Codec, dst, src)
+}
 
 // hadoopLZ4 decodes Parquet's deprecated LZ4 codec. Hadoop puts two sizes before each block; some writers left them out.
 type hadoopLZ4 struct{ compress.Codec }
