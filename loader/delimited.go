@@ -164,7 +164,8 @@ func (d *delimited) parse(p *page, block string, last bool) (err error) {
 	d.prepare(p)
 	var cells []string
 	for block != "" {
-		lines, quoted := 0, block[0] == '"'
+		var lines int
+		quoted := block[0] == '"'
 		if cells, block, lines, err = d.record(block, cells[:0]); err == nil && (quoted || !d.skipsComment(p, cells)) {
 			for i, cell := range cells {
 				if cell != "" && cell[0] == '\'' && column.LooksLikeFormula(cell) {

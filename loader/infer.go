@@ -26,7 +26,7 @@ type inference struct {
 func (r *Reader) infer(f *Field, known traits, current column.Type, cells *column.Cells) error {
 	in := &inference{Reader: r, field: f, cells: cells, traits: known, want: current.Kind}
 	switch in.told = f.forced.Kind != 0 || known.declared > column.String; {
-	case known.declared > column.String && !(known.declared.Number() && f.forced.Kind.Time()):
+	case known.declared > column.String && (!known.declared.Number() || !f.forced.Kind.Time()):
 		in.want = known.declared
 	case in.told:
 		in.want = f.forced.Kind

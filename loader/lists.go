@@ -35,8 +35,9 @@ func (in *inference) splitLists(known bool) {
 	ends, keys := make([]uint32, cells.Labels.Len()+1), []uint32(nil)
 	bare := false
 	for i := range cells.Labels.Len() {
-		switch text, unquoted := cells.Labels.At(i), true; {
+		switch text := cells.Labels.At(i); {
 		case enclosed(text, known):
+			var unquoted bool
 			parts, unquoted = splitBracketed(parts[:0], text[1:len(text)-1])
 			bare = bare || unquoted
 		case separator != "":

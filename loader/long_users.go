@@ -48,6 +48,15 @@ func (u *userIndex) number(ids *column.Cells, found func(i int, user uint32)) {
 }
 
 func (u *userIndex) find(number int64, text string, isInt bool) uint32 {
+	if n := len(u.numbers); len(u.ints)+len(u.texts) == 0 { // so far the IDs were rising integers, which need no map
+		if isInt && (n == 0 || number > u.numbers[n-1]) {
+			u.numbers, u.isText = append(u.numbers, number), append(u.isText, false)
+			return uint32(n)
+		}
+		for user, id := range u.numbers {
+			u.ints[id] = uint32(user)
+		}
+	}
 	user, known := u.ints[number]
 	if !isInt {
 		user, known = u.texts[text]

@@ -153,7 +153,7 @@ var decoderBuffers = sync.Pool{New: func() any { return memory.NewResizableBuffe
 
 func newPageDecoder(c *schema.Column, how decoding) *pageDecoder {
 	d := &pageDecoder{decoding: how}
-	d.reader = file.NewColumnReader(c, d, memory.DefaultAllocator, &decoderBuffers)
+	d.reader = file.NewColumnReader(c, d, memory.DefaultAllocator, &decoderBuffers) //nolint:staticcheck // no other reader can be handed its pages
 	return d
 }
 

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -116,9 +117,11 @@ func (s *Service) poll(ctx context.Context, name string, feed Feed, failed map[s
 	if err != nil {
 		return err
 	}
-	defer place.Close()
+	defer place.Close() //nolint:errcheck // it is only read
 	last := s.engine.Fed(name)
 	folders, err := place.Finished(last)
+	today := s.Now().In(s.engine.Zone()).Format(time.DateOnly)
+	folders = slices.DeleteFunc(folders, func(f source.Folder) bool { return f.Date > today })
 	if last == "" && !feed.Merge && len(folders) > 1 {
 		folders = folders[len(folders)-1:]
 	}

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"profiled/service"
 	"profiled/wire"
@@ -34,6 +35,7 @@ sources:
 	s.deliver("daily/dt=2020-01-01", head+"1,old,1\n")
 	s.deliver("daily/dt=2020-01-02", head+"1,a,2\n1,b,2\n2,a,-1\n")
 	s.write("daily/dt=2020-01-03", files{"part-0": head + "1,a,3\n2,a,3\n"})
+	s.deliver("daily/dt=2999-01-01", head+"1,ahead,1\n")
 	s.watch(config)
 	s.awaitJobs(1)
 	s.holds("a:int b:int | 1 2 2 | 2 - -")
@@ -52,7 +54,7 @@ sources:
 	s.deliver("daily/dt=2020-01-04", head+"1,a,many\n2,a,4\n")
 	s.awaitJobs(3)
 	s.holds("a:int b:int | 1 3 - | 2 3 -")
-	s.deliver("daily/29990101", head+"1,a,5\n2,b,5\n")
+	s.deliver("daily/"+time.Now().UTC().Format("20060102"), head+"1,a,5\n2,b,5\n")
 	s.awaitJobs(4)
 	s.holds("a:int b:int | 1 5 - | 2 - 5")
 	if warning := s.warnings("a > 0"); warning != "" {

@@ -91,8 +91,8 @@ func writeAll(t *testing.T, table *model.Table, padding string) files {
 	return files{"csv": delimited(wide, ','), "tsv": delimited(wide, '\t'), "long": delimited(long, ','), "jsonl": lines.String(), "xlsx": workbook(t, sheet)}
 }
 
-// hasTable compares values, since text cannot say that 1.5 is a float or 2 a decimal.
-func (s *store) hasTable(table *model.Table) {
+// hasTable compares values, since text cannot say that 1.5 is a float or 2 a decimal. Floats may be off by a share.
+func (s *store) hasTable(table *model.Table, share float64) {
 	users, tags := s.users(), s.tags()
 	if len(users) != len(table.IDs) || len(tags) != len(table.Tags) {
 		s.t.Fatalf("there are %d users and %d tags, want %d and %d", len(users), len(tags), len(table.IDs), len(table.Tags))
@@ -113,6 +113,9 @@ func (s *store) hasTable(table *model.Table) {
 				text := string(raw)
 				_ = json.Unmarshal(raw, &text) // only a string changes
 				value, err := tag.Kind.Parse(text)
+				if f, ok := want.(float64); ok && err == nil && math.Abs(value.(float64)/f-1) < share {
+					return true
+				}
 				return err == nil && model.Compare(value, want) == 0
 			}) {
 				s.t.Fatalf("user %s has %s = %s, want %v", id, tag.Name, got, tag.Cells[row])
@@ -134,7 +137,7 @@ func TestEveryFormatLoadsTheSameTable(t *testing.T) {
 			inputs := writeAll(t, table, padding)
 			check(t, table.WriteParquet(filepath.Join(first.dir, "parquet")))
 			first.load("", first.dir)
-			first.hasTable(table)
+			first.hasTable(table, 0)
 			for name, format := range export.Formats {
 				if !format.IDsOnly {
 					inputs["exported "+name] = first.export(name, "*")
@@ -149,7 +152,7 @@ func TestEveryFormatLoadsTheSameTable(t *testing.T) {
 						options = ""
 					}
 					s.load(options, s.write("", files{name: inputs[name]}))
-					s.hasTable(table)
+					s.hasTable(table, map[string]float64{"exported xlsx": 1e-14}[name]) // Excel keeps 15 digits
 				})
 			}
 		})

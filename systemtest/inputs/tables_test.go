@@ -67,6 +67,7 @@ func TestLongForm(t *testing.T) {
 			want: "Seen:date age:int likes:string[] | 1 - 30 ['tv','diy'] | 2 '2012-09-04' - ['tv']",
 		},
 		{name: "Parquet", text: parquetOf(t, "id", texts, "['a', 'b', 'a']", "tag", int32s, "[7, 7, 8]", "value", doubles, "[1, 2, 0.5]"), options: long, want: "7:int 8:decimal | a 1 0.5 | b 2 -"},
+		{name: "users in any order", text: head + "1,a,1\n2,a,2\n3,a,3\n1,b,4\nx,b,5\n3,b,6\nx,a,7\n", options: long, want: "a:int b:int | 1 1 4 | 2 2 - | 3 3 6 | x 7 5"},
 		{name: "one array makes one list", text: `{"id": 1, "tag": "a", "value": 1}` + "\n" + `{"id": 1, "tag": "b", "value": [1, 2]}`, options: long + `, 'on_duplicate': 'first'`, want: "a:int b:int[] | 1 1 [1,2]"},
 		{name: "repeats of a scalar", before: tagA("1"), text: head + "1,a,1\n1,a,2\n", options: long, says: words("user 1", "--on-duplicate", "--type a=int[]")},
 		{name: "the first", text: head + "1,a,2\n2,a,5\n1,a,1\n", options: long + `, 'on_duplicate': 'first'`, want: "a:int | 1 2 | 2 5"},

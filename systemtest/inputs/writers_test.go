@@ -78,7 +78,7 @@ func compressedParquetOf(t *testing.T, codec compress.Compression, columns ...an
 	var arrays []arrow.Array
 	for ; len(columns) > 0; columns = columns[3:] {
 		field := arrow.Field{Name: columns[0].(string), Type: columns[1].(arrow.DataType), Nullable: true}
-		values, _, err := array.FromJSON(memory.DefaultAllocator, field.Type, strings.NewReader(strings.ReplaceAll(columns[2].(string), "'", `"`)), array.WithUseNumber())
+		values, _, err := array.FromJSON(memory.DefaultAllocator, field.Type, strings.NewReader(strings.ReplaceAll(columns[2].(string), "'", `"`)))
 		check(t, err)
 		fields, arrays = append(fields, field), append(arrays, values)
 	}
