@@ -85,13 +85,13 @@ func (r *sheetRows) reconcile(stored, shown string) string {
 	case shown == "TRUE" || shown == "FALSE" || shownAsDigits.MatchString(shown) && number == math.Trunc(number):
 		return shown
 	case shownAsTime.MatchString(shown):
-		moment, err := excelize.ExcelDateToTime(number, r.from1904)
+		moment, err := excelize.ExcelDateToTime(math.Floor(number), r.from1904) // it would round to seconds
 		if err != nil || number < 1 || moment.Year() > 9999 { // a time of day, or a code like 123-45-6789
 			return shown
 		} else if number == math.Trunc(number) && !strings.Contains(shown, ":") {
 			return moment.Format(time.DateOnly)
 		}
-		return moment.Round(time.Millisecond).Format("2006-01-02 15:04:05.999")
+		return moment.Add(time.Duration(math.Mod(number, 1) * float64(24*time.Hour))).Round(time.Millisecond).Format("2006-01-02 15:04:05.999")
 	case math.Abs(number) >= 1e15: // Excel keeps 15 digits, and the exponent shows an ID to have lost the rest
 		return strconv.FormatFloat(number, 'E', -1, 64)
 	}

@@ -119,6 +119,15 @@ func TestParquetTesting(t *testing.T) {
 	}
 }
 
+func TestAChangedByteFailsItsPageChecksum(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile(outside.Path(t, "parquet-testing/datapage_v1-uncompressed-checksum.parquet"))
+	check(t, err)
+	content[1000] ^= 1
+	s := newStore(t)
+	s.refuses(`'row_ids': true`, s.write("", files{"users": string(content)}), "column a", "checksum")
+}
+
 func readExpected(t *testing.T, s *store, text string) cells {
 	records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	check(t, err)
