@@ -61,7 +61,7 @@ func (c *Change) apply(g Generation) (_ Generation, undone []string) {
 	maps.Copy(cleared, g.Cleared)
 	for _, tag := range c.Put {
 		if old, _ := g.Tag(tag.Name); !c.Dated || c.Bases != nil {
-			tag.Since, tag.Cuts = old.Since, slices.Concat(old.Cuts[max(len(old.Cuts)-keptCuts, 0):], tag.Cuts)
+			tag.Since, tag.Cuts = old.Since, slices.Concat(old.Cuts[max(len(old.Cuts)-KeptCuts, 0):], tag.Cuts)
 		} else {
 			tag.Since = tag.AsOf
 		}
@@ -102,8 +102,8 @@ func (c *Change) apply(g Generation) (_ Generation, undone []string) {
 	return g, undone
 }
 
-// keptCuts is enough that the updates which a forgotten merge superseded have been compacted away.
-const keptCuts = 32
+// KeptCuts is how many of a tag's cuts pass to its next version. A load names again any older one that it needs.
+const KeptCuts = 32
 
 func (m *Manifest) index(name string) int {
 	return slices.IndexFunc(m.Generations, func(g Generation) bool { return g.Name == name })

@@ -123,6 +123,12 @@ func (l *load) commit(m *abswitch.Manifest, next *state) (err error) {
 		m.Fed[l.Feed.Name] = l.Feed.Folder
 	}
 	before, _ := m.Find(baseOf(m, l.Stage))
+	for i := 0; i < len(change.Put) && (l.Merge || !l.Dated); i++ {
+		overdue, err := next.overdueCuts(&before, change.Put[i].Name)
+		if change.Put[i].Cuts = append(overdue, change.Put[i].Cuts...); err != nil {
+			return err
+		}
+	}
 	if l.result.Generation, err = m.Apply(change, l.Stage, e.Now().In(e.zone)); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -39,28 +40,10 @@ func (st *state) version(generation *abswitch.Generation, name string) (*tagstor
 		if err != nil {
 			return nil, err
 		}
+		version.Key += cut.Members
 		version.Cuts = append(version.Cuts, tagstore.Cut{Since: micros(cut.Since), Users: users.Bitmap})
 	}
 	return version, nil
-}
-
-// patchType is the type of a tag with a patch: that of its file, with room for the patch's decimals, or without a file
-// one that holds the patch's latest values and as many earlier ones as it can.
-func patchType(patch *tagstore.Patch, loaded column.Type) column.Type {
-	t := loaded
-	for _, other := range patch.Types {
-		joined, ok := column.Join(t, other)
-		switch {
-		case loaded.Kind == column.Decimal && other.Kind == column.Decimal:
-			t.Scale, t.Wide = joined.Scale, joined.Wide
-		case loaded.Kind != 0:
-		case ok:
-			t = joined
-		default:
-			t = other
-		}
-	}
-	return t
 }
 
 func (s *snapshot) patchedTag(patch *tagstore.Patch) (*patchedTag, error) {
@@ -69,7 +52,7 @@ func (s *snapshot) patchedTag(patch *tagstore.Patch) (*patchedTag, error) {
 		return nil, err
 	}
 	loaded, exists := s.stored.schema[column.Fold(patch.Name)]
-	tag := &patchedTag{Field: column.Field{Name: patch.Name, Type: patchType(patch, loaded.Type)}, patch: patch, updated: time.UnixMicro(patch.Latest())}
+	tag := &patchedTag{Field: column.Field{Name: patch.Name, Type: patch.Type(loaded.Type, version.Since)}, patch: patch, updated: time.UnixMicro(patch.Latest())}
 	for _, run := range patch.Runs {
 		if layer := run.Over(version); layer.Cover != nil {
 			tag.layers = append(tag.layers, layer)
@@ -78,10 +61,13 @@ func (s *snapshot) patchedTag(patch *tagstore.Patch) (*patchedTag, error) {
 	if exists {
 		if tag.Name = loaded.Name; tag.Type != loaded.Type && len(tag.layers) > 0 {
 			base, err := s.baseColumn(tag.Field) // more decimals may need the wide form
-			if err != nil {
+			if _, misfit := errors.AsType[*column.Misfit](err); misfit {
+				tag.Type = loaded.Type
+			} else if err != nil {
 				return nil, err
+			} else {
+				tag.Type = base.Type
 			}
-			tag.Type = base.Type
 		}
 	}
 	return tag, nil
@@ -168,4 +154,24 @@ func (e *Engine) checkUpdates(st *state, change abswitch.Change) error {
 		}
 	}
 	return nil
+}
+
+// overdueCuts returns the cuts of a tag's old merges that a load would forget, though they still hide an update.
+func (st *state) overdueCuts(generation *abswitch.Generation, name string) (cuts []abswitch.Cut, err error) {
+	tag, _ := generation.Tag(name)
+	patch := st.patches[column.Fold(name)]
+	for i := 0; patch != nil && i < len(tag.Cuts)-abswitch.KeptCuts; i++ {
+		users, err := st.users(tag.Cuts[i].Members)
+		if err != nil {
+			return nil, err
+		}
+		since := micros(tag.Cuts[i].Since)
+		for op := range patch.All {
+			if op.Time < since && users.Contains(op.Ordinal) {
+				cuts = append(cuts, tag.Cuts[i])
+				break
+			}
+		}
+	}
+	return cuts, nil
 }

@@ -130,7 +130,7 @@ func (st *state) outline(generation abswitch.Generation) expr.Schema {
 	}
 	for name, patch := range st.patches {
 		if _, loaded := schema[name]; !loaded && patch.Latest() >= micros(generation.Cleared[name]) {
-			schema[name] = column.Field{Name: patch.Name, Type: patchType(patch, column.Type{})}
+			schema[name] = column.Field{Name: patch.Name, Type: patch.Type(column.Type{}, micros(generation.Cleared[name]))}
 		}
 	}
 	return schema

@@ -2,7 +2,9 @@ package tagstore
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"sync"
 
 	"profiled/column"
@@ -13,12 +15,19 @@ import (
 // any version of the tag. It is immutable: a change gives a new one that shares most of its runs.
 type Patch struct {
 	Name string
-	// Types are those that its values came in.
+	// Types are those that its values came in, and Uses says how each was used.
 	Types []column.Type
+	Uses  []Use
 	// Runs get smaller. A user's whole history is in the last run that has the user.
 	Runs []*Run
-	// latest is the time of the newest op.
-	latest int64
+}
+
+// Use sums up the ops of one type.
+type Use struct {
+	// Latest is the time of the newest.
+	Latest int64 `json:"latest"`
+	// Digits is the most that any has, if they are exact numbers and not wide.
+	Digits int `json:"digits,omitempty"`
 }
 
 // Op is an update of an ordinal.
@@ -37,7 +46,42 @@ func (op Op) clears() bool { return op.Kind == engine.Set || op.Kind == engine.U
 func (op Op) HasValue() bool { return op.Kind != engine.Unset }
 
 // Latest is the time of the newest op.
-func (p *Patch) Latest() int64 { return p.latest }
+func (p *Patch) Latest() (latest int64) {
+	for _, use := range p.Uses {
+		latest = max(latest, use.Latest)
+	}
+	return latest
+}
+
+// Type is that of the patch's tag, counting the ops from some time on. It is that of the tag's file, with room for the
+// patch's decimals, or without a file one that holds the latest values and as many earlier ones as it can.
+func (p *Patch) Type(loaded column.Type, since int64) column.Type {
+	var used []int
+	for i, use := range p.Uses {
+		if use.Latest >= since {
+			used = append(used, i)
+		}
+	}
+	slices.SortStableFunc(used, func(a, b int) int { return cmp.Compare(p.Uses[a].Latest, p.Uses[b].Latest) })
+	t := loaded
+	for _, i := range used {
+		switch joined, ok := column.Join(t, p.Types[i]); {
+		case loaded.Kind == column.Decimal && p.Types[i].Kind == column.Decimal:
+			t.Scale, t.Wide = joined.Scale, joined.Wide
+		case loaded.Kind != 0:
+		case ok:
+			t = joined
+		default:
+			t = p.Types[i]
+		}
+	}
+	for _, i := range used {
+		if more := t.Scale - p.Types[i].Scale; t.Kind == column.Decimal && more > 0 && p.Uses[i].Digits+more > column.MaxDigits {
+			t.Wide = true
+		}
+	}
+	return t
+}
 
 // All yields the ops, some of which later ones may have made moot.
 func (p *Patch) All(yield func(*Op) bool) {
@@ -88,18 +132,24 @@ const growth = 4
 
 // With returns the patch with more ops, in the order of their arrival, whose values have a type.
 func (p *Patch) With(t column.Type, ops []Op) *Patch {
-	next := &Patch{p.Name, p.Types, slices.Clone(p.Runs), p.latest}
+	next, latest := &Patch{p.Name, p.Types, slices.Clone(p.Uses), slices.Clone(p.Runs)}, p.Latest()
 	if !slices.Contains(p.Types, t) {
-		next.Types = append(slices.Clip(p.Types), t)
+		next.Types, next.Uses = append(slices.Clip(p.Types), t), append(next.Uses, Use{})
 	}
+	place, largest := slices.Index(next.Types, t), int64(0)
+	use := &next.Uses[place]
 	for i := range ops {
-		ops[i].Type, next.latest = uint16(slices.Index(next.Types, t)), max(next.latest, ops[i].Time)
+		key := ops[i].Value.Key
+		ops[i].Type, use.Latest, largest = uint16(place), max(use.Latest, ops[i].Time), max(largest, key, -max(key, -math.MaxInt64))
+	}
+	if t.Kind.Exact() {
+		use.Digits = max(use.Digits, len(strconv.FormatInt(largest, 10)))
 	}
 	byTime := func(a, b Op) int { return cmp.Or(cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.Time, b.Time)) }
 	slices.SortStableFunc(ops, byTime)
 	run := &Run{Ops: make([]Op, 0, len(ops))}
 	for fresh := range histories(ops) {
-		if !fresh[0].clears() || fresh[0].Time < p.latest {
+		if !fresh[0].clears() || fresh[0].Time < latest {
 			fresh = slices.Concat(p.history(fresh[0].Ordinal), fresh)
 			slices.SortStableFunc(fresh, byTime)
 		}
@@ -118,15 +168,32 @@ func appendNeeded(dst, history []Op) []Op {
 	for start > 0 && !history[start].clears() {
 		start--
 	}
-	var last map[column.Value]int
-	if len(history)-start > 1 {
-		last = map[column.Value]int{}
-		for i, op := range history[start:] {
-			last[op.Value] = i
-		}
+	if history = history[start:]; len(history) <= 2 {
+		return append(dst, history...)
 	}
-	for i, op := range history[start:] {
-		if op.clears() || last[op.Value] == i {
+	// Of each value, the last op decides. The last removal and the first addition after it give its place in the list.
+	type value struct {
+		column.Value
+		kind uint16
+	}
+	type places struct{ removed, added, last int }
+	needed := map[value]places{}
+	for i, op := range history {
+		at, seen := needed[value{op.Value, op.Type}]
+		switch at.last = i; {
+		case op.Kind == engine.Unset:
+			continue
+		case op.Kind == engine.Remove:
+			at.removed, at.added = i, -1
+		case !seen:
+			at.removed, at.added = -1, i
+		case at.added < 0:
+			at.added = i
+		}
+		needed[value{op.Value, op.Type}] = at
+	}
+	for i, op := range history {
+		if at := needed[value{op.Value, op.Type}]; op.clears() || i == at.removed || i == at.added || i == at.last {
 			dst = append(dst, op)
 		}
 	}
@@ -165,7 +232,7 @@ func (p *Patch) Settled() *Patch {
 	if len(p.Runs) < 2 {
 		return p
 	}
-	next := &Patch{p.Name, p.Types, []*Run{p.Runs[0], mergeAll(p.Runs[1:])}, p.latest}
+	next := &Patch{p.Name, p.Types, p.Uses, []*Run{p.Runs[0], mergeAll(p.Runs[1:])}}
 	if len(next.Runs[1].Ops) > len(next.Runs[0].Ops)/256 {
 		next.Runs = []*Run{mergeAll(next.Runs)}
 	}
@@ -178,7 +245,8 @@ func (p *Patch) Rewritten(keep func(*Op) bool) *Patch {
 	all, changed := mergeAll(p.Runs), false
 	run := &Run{Ops: make([]Op, 0, len(all.Ops))}
 	for _, op := range all.Ops {
-		before, kept := op.Ordinal, keep(&op)
+		before := op.Ordinal
+		kept := keep(&op)
 		if changed = changed || !kept || op.Ordinal != before; kept {
 			run.Ops = append(run.Ops, op)
 		}
@@ -189,5 +257,5 @@ func (p *Patch) Rewritten(keep func(*Op) bool) *Patch {
 	case !changed && len(p.Runs) == 1:
 		return p
 	}
-	return &Patch{p.Name, p.Types, []*Run{run}, p.latest}
+	return &Patch{p.Name, p.Types, p.Uses, []*Run{run}}
 }

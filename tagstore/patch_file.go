@@ -58,6 +58,7 @@ func (s *storedOps) read(file *pieces.File) []Op {
 type patchHeader struct {
 	Name  string        `json:"name"`
 	Types []column.Type `json:"types"`
+	Uses  []Use         `json:"uses"`
 	Ops   storedOps     `json:"ops"`
 }
 
@@ -67,7 +68,7 @@ func (p *Patch) Write(out io.Writer) error {
 	for _, t := range p.Types {
 		labelled = labelled || t.Labelled()
 	}
-	return w.Finish(patchHeader{p.Name, p.Types, writeOps(w, len(ops), labelled, func(i int) Op { return ops[i] })})
+	return w.Finish(patchHeader{p.Name, p.Types, p.Uses, writeOps(w, len(ops), labelled, func(i int) Op { return ops[i] })})
 }
 
 // OpenPatch reads a patch file into memory of its own.
@@ -77,11 +78,7 @@ func OpenPatch(path string, data []byte) (*Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Patch{Name: head.Name, Types: head.Types, Runs: []*Run{{Ops: head.Ops.read(file)}}}
-	for _, op := range p.Runs[0].Ops {
-		p.latest = max(p.latest, op.Time)
-	}
-	return p, nil
+	return &Patch{head.Name, head.Types, head.Uses, []*Run{{Ops: head.Ops.read(file)}}}, nil
 }
 
 // updatesHeader describes a request of updates as the write-ahead log has it: by ID, since new users' ordinals are
