@@ -17,6 +17,9 @@ type Authored struct {
 	Tokens    map[string]wire.Token
 	Settings  map[string]string
 
+	// Changes counts those that this process had made when it was read.
+	Changes int
+
 	read time.Time
 }
 
@@ -43,7 +46,7 @@ func (c *Catalog) Authored(ctx context.Context) (*Authored, error) {
 	if a := c.authored.Load(); fresh(a) {
 		return a, nil
 	}
-	a := &Authored{read: time.Now()}
+	a := &Authored{Changes: c.changes, read: time.Now()}
 	var errs [4]error
 	a.Notes, errs[0] = index(ctx, c, "SELECT tag, title, description, category FROM profiled_tag_notes",
 		func(n *wire.TagNote) []any { return []any{&n.Title, &n.Description, &n.Category} })

@@ -37,7 +37,9 @@ type Catalog struct {
 	// shared says that other servers may write too.
 	shared bool
 
+	// loading guards changes.
 	loading  sync.Mutex
+	changes  int
 	authored atomic.Pointer[Authored]
 }
 
@@ -142,6 +144,7 @@ func (c *Catalog) change(ctx context.Context, statements ...statement) error {
 	c.loading.Lock()
 	defer c.loading.Unlock()
 	defer c.authored.Store(nil)
+	c.changes++
 	tx, err := c.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

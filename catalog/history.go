@@ -68,14 +68,16 @@ func (c *Catalog) Scrub(ctx context.Context, clean func(string) string) error {
 	}
 	jobs, err := c.Jobs(ctx, "", 2*keptJobs)
 	for _, job := range jobs {
-		if job.Error != nil {
+		before, _ := json.Marshal(job) // it was JSON a moment ago
+		if job.Subject = clean(job.Subject); job.Error != nil {
 			job.Error.Detail = clean(job.Error.Detail)
 		}
 		for i := 0; job.Report != nil && i < len(job.Report.Warnings); i++ {
 			job.Report.Warnings[i] = clean(job.Report.Warnings[i])
 		}
-		body, _ := json.Marshal(job) // it was JSON a moment ago
-		statements = append(statements, statement{`UPDATE profiled_jobs SET body = $2 WHERE id = $1`, job.ID, string(body)})
+		if body, _ := json.Marshal(job); string(body) != string(before) { // a job that has ended meanwhile stays ended
+			statements = append(statements, statement{`UPDATE profiled_jobs SET body = $2 WHERE id = $1 AND body = $3`, job.ID, string(body), string(before)})
+		}
 	}
 	if err = errors.Join(err, c.change(ctx, statements...)); err == nil && !c.shared {
 		_, err = c.db.ExecContext(ctx, `VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)

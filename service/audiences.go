@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,8 +32,12 @@ func (q *session) describeAudience(ctx context.Context, a catalog.Audience) wire
 		described.Problem = err.Error()
 	}
 	if Require(ctx, wire.Exporter) != nil {
-		if checked, err := expr.Check(a.Expr, q.env); err != nil || q.permit(ctx, checked.Named...) != nil {
+		checked, err := expr.Check(a.Expr, q.env)
+		if err != nil || slices.ContainsFunc(checked.Named, func(f column.Field) bool { return q.permitListing(ctx, f) != nil }) {
 			described.Expr = ""
+		}
+		if described.Problem != "" { // it may quote a value
+			described.Problem = "it cannot be worked out in this generation"
 		}
 	}
 	return described
@@ -89,6 +91,9 @@ func (s *Service) PutAudience(ctx context.Context, request wire.AudienceRequest)
 	var outcome wire.Audience
 	var store func(set string) error
 	if request.Expr == "" {
+		if request.Limit != nil || request.OrderBy != nil || request.Crowd != (wire.Crowd{}) {
+			return nil, fault.Invalid.Errorf("a list of IDs is saved whole; to take some of them, save it and then choose from audience('name')")
+		}
 		ids, err := s.readIDs(ctx, request)
 		if err != nil {
 			return nil, err
@@ -184,12 +189,21 @@ func (s *Service) save(ctx context.Context, store func(set string) error, audien
 	return errors.Join(err, s.dropUnusedSets(ctx))
 }
 
-// mayChange leaves the do-not-contact audience itself to admins.
+// mayChange leaves to admins the do-not-contact audience, and those that it is made of.
 func (q *session) mayChange(ctx context.Context, name string) error {
-	if err := Require(ctx, wire.Admin); err != nil && name == q.authored.Settings[doNotContactSetting] {
-		return fault.Forbidden.Errorf("%s is the do-not-contact audience, so %w", name, err)
+	if err := Require(ctx, wire.Admin); err != nil && q.drawsIn(q.authored.Settings[doNotContactSetting], name, map[string]bool{}) {
+		return fault.Forbidden.Errorf("%s decides who is in the do-not-contact audience, so %w", expr.QuoteString(name), err)
 	}
 	return nil
+}
+
+// drawsIn reports whether one audience is another, or needs it at any depth.
+func (q *session) drawsIn(outer, inner string, seen map[string]bool) bool {
+	if outer == inner || seen[outer] {
+		return outer == inner
+	}
+	seen[outer] = true
+	return slices.ContainsFunc(needs(q.authored.Audiences[outer]), func(name string) bool { return q.drawsIn(name, inner, seen) })
 }
 
 // dropUnusedSets needs the authoring lock.
@@ -262,10 +276,8 @@ func (s *Service) DeleteAudience(ctx context.Context, request wire.Named) (*wire
 		return nil, fault.Conflict.Errorf("%s is the do-not-contact audience; name another, or none, first", expr.QuoteString(request.Name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(authored.Audiences)) {
-		if a := authored.Audiences[name]; a.Kind == wire.Live {
-			if tree, err := expr.Parse(a.Expr); err == nil && namesAudience(tree, request.Name) {
-				return nil, fault.Conflict.Errorf("audience %s needs %s; change or delete it first", expr.QuoteString(name), expr.QuoteString(request.Name))
-			}
+		if slices.Contains(needs(authored.Audiences[name]), request.Name) {
+			return nil, fault.Conflict.Errorf("audience %s needs %s; change or delete it first", expr.QuoteString(name), expr.QuoteString(request.Name))
 		}
 	}
 	if err := s.catalog.DeleteAudience(ctx, request.Name); err != nil {
@@ -274,40 +286,21 @@ func (s *Service) DeleteAudience(ctx context.Context, request wire.Named) (*wire
 	return &wire.Nothing{}, errors.Join(s.record(ctx, "delete audience", "%s", request.Name), s.dropUnusedSets(ctx))
 }
 
-func namesAudience(n *expr.Node, name string) bool {
-	return n.Op == expr.OpCall && n.Text == "audience" && n.Args[0].Text == name ||
-		slices.ContainsFunc(n.Args, func(arg *expr.Node) bool { return namesAudience(arg, name) })
-}
-
-// Split answers wire.Split. Each arm is a live audience, so a user keeps their arm whatever is loaded.
-func (s *Service) Split(ctx context.Context, request wire.SplitRequest) (*wire.AudiencesReply, error) {
-	n, total := len(request.Weights), 0.0
-	for _, weight := range request.Weights {
-		total += weight
-	}
-	if n < 2 || n > 26 || slices.Min(request.Weights) <= 0 || math.IsInf(total, 0) || request.Names != nil && len(slices.Compact(slices.Sorted(slices.Values(request.Names)))) != n {
-		return nil, fault.Invalid.Errorf("a split needs from 2 to 26 weights above 0 and, if it has names, a different one for each")
-	}
-	arms, names, sum, from := make([]catalog.Audience, n), make([]string, n), 0.0, "0"
-	for i, weight := range request.Weights {
-		if names[i] = fmt.Sprintf("%s %c", request.Audience, 'A'+i); request.Names != nil {
-			names[i] = request.Names[i]
+// needs lists the audiences that a live one names.
+func needs(a catalog.Audience) (names []string) {
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if n.Op == expr.OpCall && n.Text == "audience" {
+			names = append(names, n.Args[0].Text)
 		}
-		if err := checkName(names[i]); err != nil {
-			return nil, err
+		for _, arg := range n.Args {
+			visit(arg)
 		}
-		sum += weight
-		to := strconv.FormatFloat(math.Round(sum/total*expr.ArmSlots)/(expr.ArmSlots/100), 'f', -1, 64)
-		text := fmt.Sprintf("%s AND split(%s, %s, %s)", audienceExpr(request.Audience), expr.QuoteString(cmp.Or(request.Seed, request.Audience)), from, to)
-		arms[i], from = catalog.Audience{Name: names[i], Kind: wire.Live, Expr: text}, to
 	}
-	if _, err := s.someAudiences(ctx, []string{request.Audience}); err != nil {
-		return nil, err
+	if tree, err := expr.Parse(a.Expr); err == nil && a.Kind == wire.Live {
+		visit(tree)
 	}
-	if err := s.save(ctx, nil, arms...); err != nil {
-		return nil, err
-	}
-	return s.someAudiences(ctx, names)
+	return names
 }
 
 // DoNotContact answers wire.DoNotContact.

@@ -24,7 +24,7 @@ type session struct {
 	answer   wire.Answer
 }
 
-// begin pins a snapshot, which the caller releases. The catalog is read first, so that the snapshot has its sets.
+// begin pins a snapshot, which the caller releases. It has the catalog's sets if the catalog is the same before and after.
 func (s *Service) begin(ctx context.Context, at wire.At) (*session, error) {
 	authored, err := s.catalog.Authored(ctx)
 	if err != nil {
@@ -33,6 +33,10 @@ func (s *Service) begin(ctx context.Context, at wire.At) (*session, error) {
 	snapshot, err := s.engine.Snapshot(at.Generation)
 	if err != nil {
 		return nil, err
+	}
+	if after, _ := s.catalog.Authored(ctx); after != nil && after.Changes != authored.Changes {
+		snapshot.Release()
+		return s.begin(ctx, at)
 	}
 	env := expr.Env{Schema: snapshot.Schema(), Now: s.Now(), Zone: s.engine.Zone(), Audience: finder(authored.Audiences)}
 	return &session{snapshot, s, authored, env, wire.Answer{Generation: snapshot.Generation(), Warnings: []string{}}}, nil
@@ -139,6 +143,9 @@ func (q *session) onlyHere(ctx context.Context, text, generation string) (expr.C
 		return nil, err
 	}
 	there, err := expr.Check(text, other.env)
+	if err == nil {
+		err = other.permit(ctx, there.Named...)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("in generation %s: %w", generation, err)
 	}

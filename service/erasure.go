@@ -3,12 +3,8 @@ package service
 import (
 	"context"
 	"errors"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"sync"
 
-	"profiled/catalog"
-	"profiled/expr"
 	"profiled/internal/fault"
 	"profiled/loader"
 	"profiled/wire"
@@ -60,85 +56,25 @@ func (s *Service) Purge(ctx context.Context, _ wire.Nothing) (*wire.Job, error) 
 	return j.now(), nil
 }
 
-// purge cleans the catalog before the engine forgets what to clean it of, and again after, for what came meanwhile.
+// purge cleans the catalog before the engine forgets what to clean it of, and again after, for what came meanwhile. In
+// between it lets authors in: the engine waits for the requests that read old files, and one of those may be saving.
 func (s *Service) purge(ctx context.Context) (*wire.PurgeReport, error) {
 	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock := sync.OnceFunc(s.authoring.Unlock)
+	defer unlock()
 	if err := s.dropUnusedSets(ctx); err != nil {
 		return nil, err
 	}
-	purged, err := s.engine.Purge(ctx, func(traces []string) error { return s.scrub(ctx, traces) })
-	if err != nil {
+	purged, err := s.engine.Purge(ctx, func(traces []string) error {
+		defer unlock()
+		return s.scrub(ctx, traces)
+	})
+	if unlock(); err != nil {
 		return nil, err
 	}
+	s.authoring.Lock()
+	defer s.authoring.Unlock()
 	ctx = context.WithoutCancel(ctx)
 	report := &wire.PurgeReport{Erased: purged.Users, Reclaimed: purged.Reclaimed}
 	return report, errors.Join(s.scrub(ctx, purged.Traces), s.record(ctx, "purge", "%d erased users, and %d unused", report.Erased, report.Reclaimed))
-}
-
-const erasedText = "[erased]"
-
-func (s *Service) scrub(ctx context.Context, traces []string) error {
-	authored, err := s.catalog.Authored(ctx)
-	if err != nil {
-		return err
-	}
-	var changed []catalog.Audience
-	for _, a := range authored.Audiences {
-		before := a
-		// A live audience keeps its meaning, since its literals may yet match others; the rest is only a record.
-		if a.Description = without(a.Description, traces); a.Kind != wire.Live {
-			a.Expr = without(a.Expr, traces)
-		} else {
-			a.Expr = s.withoutLiterals(a.Expr, traces)
-		}
-		if a != before {
-			changed = append(changed, a)
-		}
-	}
-	if err := s.catalog.PutAudiences(ctx, changed...); err != nil {
-		return err
-	}
-	return s.catalog.Scrub(ctx, func(text string) string { return without(text, traces) })
-}
-
-// withoutLiterals takes an expression's tests for equality to near-unique text off the erased users' values. Any other
-// value, such as a town where only one of them lived, must go on matching.
-func (s *Service) withoutLiterals(text string, traces []string) string {
-	q, err := s.begin(s.background.ctx, wire.At{})
-	if err != nil {
-		return text
-	}
-	defer q.Release()
-	checked, err := expr.Check(text, q.env)
-	for i := 0; err == nil && i < len(checked.Mentions); i++ {
-		m := checked.Mentions[i]
-		if revealing, _ := q.revealing(m.Field); revealing && m.Node.Op == expr.OpString && m.Range.Low.Value.Label != "" &&
-			without(expr.QuoteString(m.Node.Text), traces) == expr.QuoteString(erasedText) {
-			return s.withoutLiterals(text[:m.Node.From]+expr.QuoteString(erasedText)+text[m.Node.To:], traces)
-		}
-	}
-	return text
-}
-
-// without replaces each trace that stands as a word of its own. A short one must be in quotes, or an ID like 7 would take
-// every count of 7 with it.
-func without(text string, traces []string) string {
-	inWord := func(r rune, _ int) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	for _, plain := range traces {
-		for _, trace := range []string{plain, strings.ReplaceAll(plain, "'", "''")} {
-			for from := 0; trace != "" && trace != erasedText; {
-				at := strings.Index(text[from:], trace)
-				if at < 0 {
-					break
-				}
-				before, after := text[:from+at], text[from+at+len(trace):]
-				quoted := strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'") || strings.HasSuffix(before, `"`) && strings.HasPrefix(after, `"`)
-				if from += at + len(trace); quoted || len(trace) >= 5 && !inWord(utf8.DecodeLastRuneInString(before)) && !inWord(utf8.DecodeRuneInString(after)) {
-					text, from = before+erasedText+after, len(before)+len(erasedText)
-				}
-			}
-		}
-	}
-	return text
 }

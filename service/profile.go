@@ -35,7 +35,7 @@ func (s *Service) Profile(ctx context.Context, request wire.ProfileRequest) (*wi
 	if err != nil {
 		return nil, err
 	}
-	tags = slices.DeleteFunc(tags, func(tag column.Field) bool { return all && fault.KindOf(c.permit(ctx, tag)) == fault.Forbidden })
+	tags = slices.DeleteFunc(tags, func(tag column.Field) bool { return all && fault.KindOf(c.permitListing(ctx, tag)) == fault.Forbidden })
 	p, err := c.profile(ctx, tags, top)
 	return &p.ProfileReply, err
 }
@@ -73,6 +73,9 @@ func (c *crowd) profile(ctx context.Context, tags []column.Field, top int) (p pr
 	c.warn(c.service.warnOfAge(c, tags)...)
 	p.Tags = make([]wire.TagProfile, len(tags))
 	for i, tag := range tags {
+		if c.permitListing(ctx, tag) != nil { // the least and the greatest are somebody's, and a crowd may be one user
+			p.distributions[i].Stats = nil
+		}
 		p.Tags[i] = tagProfile(tag, count, p.breakdowns[i].Edges, &p.distributions[i], clock)
 	}
 	p.CountReply, err = c.reply(ctx, count)

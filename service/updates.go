@@ -208,7 +208,7 @@ func numberType(text string) column.Type {
 func (t *typing) parse(tag *tagChanges) error {
 	existed := tag.Type.Kind != 0
 	for _, item := range tag.items {
-		if item == nil || tag.loaded && tag.Type.Kind != column.Decimal {
+		if item == nil || tag.loaded && (tag.Type.Kind != column.Decimal || tag.Type.Wide) {
 			continue
 		}
 		own := typeOf(item)
