@@ -63,8 +63,10 @@ func (w *twins) loadBoth(table *model.Table, request wire.LoadRequest) {
 }
 
 // agree asks both twins random questions. Every one is counted, and some are profiled or exported.
-func (w *twins) agree(questions int) {
-	w.model = &model.Evaluator{Table: w.store.Population(), Now: w.now}
+func (w *twins) agree(questions int) { w.agreeOn(w.store.Population(), questions) }
+
+func (w *twins) agreeOn(population *model.Table, questions int) {
+	w.model = &model.Evaluator{Table: population, Now: w.now}
 	w.checkTags()
 	for range 5 {
 		w.checkUser(w.IntN(len(w.model.IDs)))

@@ -27,7 +27,9 @@ func init() { slog.SetDefault(slog.New(slog.DiscardHandler)) }
 // server is the real handlers on a store, with a clock that the test sets.
 type server struct {
 	*client.Client
-	t *testing.T
+	t       *testing.T
+	engine  *embedded.Engine
+	service *service.Service
 	// now is what expressions see. Generations see it too, a little later each time.
 	now   time.Time
 	ticks atomic.Int64
@@ -48,6 +50,7 @@ func open(t *testing.T, dir vfs.Dir, now time.Time) (*server, error) {
 	authored, err := catalog.OpenFile(t.Context(), filepath.Join(catalogDir.(string), "catalog.db"))
 	check(t, err)
 	s, svc := &server{t: t, now: now}, service.New(engine, authored, service.Config{})
+	s.engine, s.service = engine, svc
 	engine.Now = func() time.Time { return s.now.Add(time.Duration(s.ticks.Add(1))) }
 	svc.Now = func() time.Time { return s.now }
 	listener := httptest.NewServer(api.New(svc, api.Access{Local: true}))
