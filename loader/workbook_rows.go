@@ -86,7 +86,7 @@ func (r *sheetRows) reconcile(stored, shown string) string {
 		return shown
 	case shownAsTime.MatchString(shown):
 		moment, err := excelize.ExcelDateToTime(math.Floor(number), r.from1904) // it would round to seconds
-		if err != nil || number < 1 || moment.Year() > 9999 { // a time of day, or a code like 123-45-6789
+		if err != nil || number < 1 || moment.Year() > 9999 {                   // a time of day, or a code like 123-45-6789
 			return shown
 		} else if number == math.Trunc(number) && !strings.Contains(shown, ":") {
 			return moment.Format(time.DateOnly)
