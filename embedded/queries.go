@@ -35,8 +35,10 @@ func (s *snapshot) given(ctx context.Context, cond expr.Cond) (given scan.Given,
 		return scan.Given{Set: users.set()}, nil
 	case *expr.Elsewhere:
 		other, err := s.engine.view(s.state, cond.Generation)
-		if err == nil {
-			given.Set, err = other.set(ctx, cond.Cond)
+		if err == nil && cond.Anyone {
+			given.Set, err = other.set(ctx, s.population, cond.Cond)
+		} else if err == nil {
+			given.Set, err = other.set(ctx, other.population, cond.Cond)
 		}
 		return given, err
 	case *expr.Arm:
@@ -65,8 +67,8 @@ func (s *snapshot) arm(arm *expr.Arm) (scan.Given, error) {
 	}}, err
 }
 
-func (s *snapshot) set(ctx context.Context, cond expr.Cond) (*scan.Set, error) {
-	query, err := s.plan(ctx, s.population, cond)
+func (s *snapshot) set(ctx context.Context, among *scan.Set, cond expr.Cond) (*scan.Set, error) {
+	query, err := s.plan(ctx, among, cond)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ type (
 	Elsewhere struct {
 		Generation string
 		Cond       Cond
+		// Anyone also tests those who are not in that generation's population, and so have none of its tags.
+		Anyone bool
 	}
 )
 

@@ -171,7 +171,7 @@ func (q *session) doNotContact() (expr.Cond, error) {
 	} else if live.Generation() == q.Generation() {
 		return cond, nil
 	}
-	cond = &expr.Elsewhere{Generation: live.Generation(), Cond: cond}
+	cond = &expr.Elsewhere{Generation: live.Generation(), Cond: cond, Anyone: true}
 	if here, err := q.audience(name); err == nil {
 		cond = expr.AnyOf(cond, here)
 	}
