@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -229,6 +230,7 @@ func (t *typing) parse(tag *tagChanges) error {
 	} else if !existed {
 		t.created = append(t.created, tag.Name)
 	}
+	t.widen(tag)
 	for i, item := range tag.items {
 		ok := item == nil
 		if !ok && item[0] != '{' && item[0] != '[' && len(item) <= column.MaxTextBytes {
@@ -239,4 +241,20 @@ func (t *typing) parse(tag *tagChanges) error {
 		}
 	}
 	return nil
+}
+
+// widen gives exact numbers the wide form if a value needs it, as a load would: a long decimal, or an unsigned integer.
+func (t *typing) widen(tag *tagChanges) {
+	if !tag.Type.Kind.Exact() || tag.Type.Wide {
+		return
+	}
+	for _, item := range tag.items {
+		if item == nil || len(item)+tag.Type.Scale <= column.MaxDigits {
+			continue
+		}
+		_, fits := tag.Type.Parse(textOf(item), t.clock)
+		if _, err := strconv.ParseUint(textOf(item), 10, 64); !fits && (err == nil || tag.Type.Kind == column.Decimal) {
+			tag.Type.Wide = true
+		}
+	}
 }

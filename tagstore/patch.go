@@ -54,7 +54,7 @@ func (p *Patch) Latest() (latest int64) {
 }
 
 // Type is that of the patch's tag, counting the ops from some time on. It is that of the tag's file, with room for the
-// patch's decimals, or without a file one that holds the latest values and as many earlier ones as it can.
+// patch's digits, or without a file one that holds the latest values and as many earlier ones as it can.
 func (p *Patch) Type(loaded column.Type, since int64) column.Type {
 	var used []int
 	for i, use := range p.Uses {
@@ -66,7 +66,7 @@ func (p *Patch) Type(loaded column.Type, since int64) column.Type {
 	t := loaded
 	for _, i := range used {
 		switch joined, ok := column.Join(t, p.Types[i]); {
-		case loaded.Kind == column.Decimal && p.Types[i].Kind == column.Decimal:
+		case loaded.Kind.Exact() && p.Types[i].Kind == loaded.Kind:
 			t.Scale, t.Wide = joined.Scale, joined.Wide
 		case loaded.Kind != 0:
 		case ok:
