@@ -21,7 +21,7 @@ func (c *Catalog) PutJob(ctx context.Context, job wire.Job) error {
 	_, err = c.log.ExecContext(ctx, `INSERT INTO profiled_jobs VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET body = $3`,
 		job.ID, job.Started.UnixMicro(), string(body))
 	if err == nil {
-		_, err = c.log.ExecContext(ctx, `DELETE FROM profiled_jobs WHERE started < (SELECT started FROM profiled_jobs ORDER BY started DESC LIMIT 1 OFFSET $1)`, keptJobs)
+		_, err = c.log.ExecContext(ctx, `DELETE FROM profiled_jobs WHERE started < (SELECT started FROM profiled_jobs ORDER BY started DESC LIMIT 1 OFFSET $1)`, keptJobs-1)
 	}
 	return err
 }

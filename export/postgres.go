@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"profiled/column"
 	"profiled/internal/postgres"
@@ -21,6 +22,8 @@ type Table struct {
 	// IfExists is append, replace or "", which makes an existing table an error.
 	IfExists string
 }
+
+const duplicateTable = "42P07"
 
 var postgresTypes = map[column.Kind]string{
 	column.String: "text", column.Int: "bigint", column.Decimal: "numeric", column.Float: "double precision",
@@ -56,6 +59,9 @@ func (t Table) Copy(ctx context.Context, layout Layout, fill func(Writer) error)
 	}
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, create); err != nil {
+			if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == duplicateTable {
+				return fmt.Errorf("the table %s exists, so choose with --if-exists append or replace", table)
+			}
 			return err
 		}
 		reader, writer := io.Pipe()

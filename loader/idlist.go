@@ -107,7 +107,9 @@ func readBucket(in io.Reader, wide bool, ids *column.Cells) error {
 		}
 	}
 	bucket := roaring.New()
-	if _, err := bucket.MustReadFrom(in); err != nil {
+	if _, err := bucket.ReadFrom(in); err != nil {
+		return err
+	} else if err := bucket.Validate(); err != nil {
 		return err
 	}
 	if uint64(len(ids.Keys))+bucket.GetCardinality() > mostListed {

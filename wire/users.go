@@ -26,6 +26,12 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// UnmarshalText takes an ID from the command line, where it has no quotes.
+func (id *ID) UnmarshalText(text []byte) error {
+	*id = ID(text)
+	return nil
+}
+
 // HeaderIdempotencyKey makes a repeated request change nothing.
 const HeaderIdempotencyKey = "Idempotency-Key"
 
