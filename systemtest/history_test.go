@@ -112,7 +112,7 @@ func jsonOf(tag *model.Tag, values []model.Value) wire.Value {
 		case *big.Rat:
 			texts[i] = v.FloatString(tag.Scale)
 		case float64:
-			texts[i] = strconv.FormatFloat(v, 'e', -1, 64)
+			texts[i] = strconv.FormatFloat(v, 'e', -1, map[bool]int{true: 32, false: 64}[tag.Kind == model.Float32])
 		case bool:
 			texts[i] = strconv.FormatBool(v)
 		default:

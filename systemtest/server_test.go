@@ -2,6 +2,7 @@ package systemtest
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http/httptest"
 	"path/filepath"
@@ -103,7 +104,7 @@ func call[Request, Reply any](s *server, route wire.Route[Request, Reply], reque
 	s.t.Helper()
 	reply, err := client.Call(s.t.Context(), s.Client, route, request)
 	if err != nil {
-		s.t.Fatalf("%s %+v: %v", route.Path, request, err)
+		s.t.Fatalf("%s: %v, for %.500s", route.Path, err, fmt.Sprintf("%+v", request))
 	}
 	return reply
 }
