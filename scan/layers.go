@@ -150,6 +150,30 @@ func (in *inputs) asChoices(name column.Field, field Field) (s expr.Scalar) {
 	return s
 }
 
+// patch writes a layer's few values into the vector of those below it, and so reads no whole chunk of its own.
+func (p *program) patch(below step, layer Layer) step {
+	reader, scratch, covered := new(column.Reader), new(bits.Block), bits.Empty
+	var owners []uint16
+	var keys []int64
+	p.before = append(p.before, func(w *Worker, _ Rows) {
+		if covered, owners = layer.Cover.words(w.Block, scratch), nil; covered != bits.Empty {
+			reader.Seek(layer.Column, w.Block)
+			owners, keys = reader.Gather(reader.Among(layer.Cover.at(w.Block).Rows))
+		}
+	})
+	return func(want *bits.Mask) *vector {
+		v := below(want)
+		v.valid = except(&v.valid, chunkOf(covered, p.chunk))
+		for ; len(owners) > 0 && int(owners[0])/bits.ChunkRows <= p.chunk; owners, keys = owners[1:], keys[1:] {
+			if row := int(owners[0]) - p.chunk*bits.ChunkRows; row >= 0 {
+				v.set(row, layer.Value(keys[0]))
+				v.valid[row/64] |= want[row/64] & (1 << (row % 64))
+			}
+		}
+		return v
+	}
+}
+
 // ValueReader reads a field's values for given rows. It keeps its scratch space between calls.
 type ValueReader struct {
 	column.Reader

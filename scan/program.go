@@ -77,6 +77,9 @@ func (p *program) compile(s expr.Scalar) step {
 			return out
 		}
 	case *expr.If:
+		if patch, ok := p.whens[s].(*covered); ok && !s.T.List {
+			return p.patch(p.compile(s.Else), Layer{p.columns[s.Then.(*expr.Field)], patch.cover})
+		}
 		return p.choose(s, out)
 	case *expr.Coalesce:
 		first, second := p.compile(s.First), p.compile(s.Second)
