@@ -3,9 +3,11 @@ package catalog
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"profiled/column"
+	"profiled/expr"
 	"profiled/wire"
 )
 
@@ -20,7 +22,18 @@ type Authored struct {
 	// Changes counts those that this process had made when it was read.
 	Changes int
 
-	read time.Time
+	read  time.Time
+	trees sync.Map
+}
+
+// Tree parses an audience's expression, once: that takes longer than testing a user. It is nil if the text is wrong.
+func (a *Authored) Tree(text string) *expr.Node {
+	tree, ok := a.trees.Load(text)
+	if !ok {
+		tree, _ = expr.Parse(text)
+		a.trees.Store(text, tree)
+	}
+	return tree.(*expr.Node)
 }
 
 // Audience is a saved audience.

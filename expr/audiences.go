@@ -32,7 +32,11 @@ func (*Arm) cond()       {}
 func (*Elsewhere) cond() {}
 
 // Audience is what audience('name') stands for: an expression, or a stored set.
-type Audience struct{ Expr, Set string }
+type Audience struct {
+	Expr, Set string
+	// Tree, if it is not nil, is Expr already parsed.
+	Tree *Node
+}
 
 // Limits on the audiences that one expression draws in, directly or not.
 const (
@@ -94,7 +98,7 @@ func (c *checker) audience(n *Node, name string) Cond {
 	if saved.Set != "" {
 		return &Member{saved.Set}
 	}
-	cond, err := c.inner(path, saved.Expr)
+	cond, err := c.inner(path, saved.Expr, saved.Tree)
 	if mistake, ok := err.(*Error); ok { //nolint:errorlint // it is never wrapped
 		message := mistake.Message
 		if !strings.HasPrefix(message, "audiences can") {
@@ -106,10 +110,11 @@ func (c *checker) audience(n *Node, name string) Cond {
 }
 
 // inner checks the text of an audience.
-func (c *checker) inner(path []string, text string) (cond Cond, err error) {
-	tree, err := Parse(text)
-	if err != nil {
-		return nil, err
+func (c *checker) inner(path []string, text string, tree *Node) (cond Cond, err error) {
+	if tree == nil {
+		if tree, err = Parse(text); err != nil {
+			return nil, err
+		}
 	}
 	outerText, outerPath := c.text, c.within
 	defer func() { c.text, c.within = outerText, outerPath }()

@@ -38,7 +38,13 @@ func (s *Service) begin(ctx context.Context, at wire.At) (*session, error) {
 		snapshot.Release()
 		return s.begin(ctx, at)
 	}
-	env := expr.Env{Schema: snapshot.Schema(), Now: s.Now(), Zone: s.engine.Zone(), Audience: finder(authored.Audiences)}
+	env := expr.Env{Schema: snapshot.Schema(), Now: s.Now(), Zone: s.engine.Zone(), Audience: func(name string) (expr.Audience, error) {
+		a, err := finder(authored.Audiences)(name)
+		if a.Set == "" {
+			a.Tree = authored.Tree(a.Expr)
+		}
+		return a, err
+	}}
 	return &session{snapshot, s, authored, env, wire.Answer{Generation: snapshot.Generation(), Warnings: []string{}}}, nil
 }
 

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -165,96 +163,4 @@ func (t *typing) add(name string, op engine.Op, value wire.Value) error {
 		}
 	}
 	return nil
-}
-
-func textOf(item wire.Value) (text string) {
-	if item[0] != '"' {
-		return string(item)
-	}
-	_ = json.Unmarshal(item, &text) // it has been through the decoder
-	return text
-}
-
-// typeOf is the type that a value would give a new tag.
-func typeOf(item wire.Value) column.Type {
-	switch text := textOf(item); item[0] {
-	case '"':
-		if moment, ok := column.ParseMoment(text); ok && moment.HasTime {
-			return column.Type{Kind: column.Timestamp}
-		} else if ok && strings.Count(text, "-") == 2 {
-			return column.Type{Kind: column.Date}
-		}
-		return column.Type{Kind: column.String}
-	case 't', 'f':
-		return column.Type{Kind: column.Bool}
-	default:
-		return numberType(text)
-	}
-}
-
-func numberType(text string) column.Type {
-	if _, whole := column.IntID(text); whole {
-		return column.Type{Kind: column.Int}
-	}
-	if number, ok := column.ParseNumber(text); ok {
-		if scale, _ := number.FloatPrec(); scale <= 8 && len(text) <= 12 && !strings.ContainsAny(text, "eE") {
-			return column.Type{Kind: column.Decimal, Scale: scale}
-		}
-	}
-	return column.Type{Kind: column.Float}
-}
-
-// parse settles a tag's type and reads its values. A decimal gains the digits that they need, and a tag that only
-// updates have made can widen as a load would widen it.
-func (t *typing) parse(tag *tagChanges) error {
-	existed := tag.Type.Kind != 0
-	for _, item := range tag.items {
-		if item == nil || tag.loaded && (tag.Type.Kind != column.Decimal || tag.Type.Wide) {
-			continue
-		}
-		own := typeOf(item)
-		if number, ok := column.ParseNumber(textOf(item)); ok && tag.loaded {
-			scale, _ := number.FloatPrec()
-			own = column.Type{Kind: column.Decimal, Scale: min(scale, column.MaxDigits)}
-		}
-		if joined, ok := column.Join(tag.Type, own); ok && (!tag.loaded || own.Kind == column.Decimal) {
-			tag.Type = joined
-		} else if tag.Type.Kind == 0 || !existed && own.Kind == column.String && tag.Type.Kind.Time() {
-			tag.Type.Kind, tag.Type.Scale = own.Kind, own.Scale
-		}
-	}
-	if !existed && tag.Type.Kind == 0 {
-		if _, err := t.snapshot.Schema().Find(tag.Name); len(tag.Ops) > 0 {
-			return err
-		}
-	} else if !existed {
-		t.created = append(t.created, tag.Name)
-	}
-	t.widen(tag)
-	for i, item := range tag.items {
-		ok := item == nil
-		if !ok && item[0] != '{' && item[0] != '[' && len(item) <= column.MaxTextBytes {
-			tag.Ops[i].Value, ok = tag.Type.Parse(textOf(item), t.clock)
-		}
-		if !ok {
-			return fmt.Errorf("update %d: %.40s is not a value that %s, of type %s, can hold", tag.Ops[i].User+1, item, expr.QuoteName(tag.Name), tag.Type)
-		}
-	}
-	return nil
-}
-
-// widen gives exact numbers the wide form if a value needs it, as a load would: a long decimal, or an unsigned integer.
-func (t *typing) widen(tag *tagChanges) {
-	if !tag.Type.Kind.Exact() || tag.Type.Wide {
-		return
-	}
-	for _, item := range tag.items {
-		if item == nil || len(item)+tag.Type.Scale <= column.MaxDigits {
-			continue
-		}
-		_, fits := tag.Type.Parse(textOf(item), t.clock)
-		if _, err := strconv.ParseUint(textOf(item), 10, 64); !fits && (err == nil || tag.Type.Kind == column.Decimal) {
-			tag.Type.Wide = true
-		}
-	}
 }

@@ -145,10 +145,10 @@ func (p *Patch) With(t column.Type, ops []Op) *Patch {
 	if t.Kind.Exact() {
 		use.Digits = max(use.Digits, len(strconv.FormatInt(largest, 10)))
 	}
-	byTime := func(a, b Op) int { return cmp.Or(cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.Time, b.Time)) }
-	slices.SortStableFunc(ops, byTime)
 	run := &Run{Ops: make([]Op, 0, len(ops))}
-	for fresh := range histories(ops) {
+	byTime := func(a, b Op) int { return cmp.Compare(a.Time, b.Time) }
+	for fresh := range histories(byOrdinal(ops)) {
+		slices.SortStableFunc(fresh, byTime)
 		if !fresh[0].clears() || fresh[0].Time < latest {
 			fresh = slices.Concat(p.history(fresh[0].Ordinal), fresh)
 			slices.SortStableFunc(fresh, byTime)
@@ -160,6 +160,19 @@ func (p *Patch) With(t column.Type, ops []Op) *Patch {
 		next.Runs = append(next.Runs[:n-2], merge(next.Runs[n-2], next.Runs[n-1]))
 	}
 	return next
+}
+
+// byOrdinal returns the ops in the order of their ordinals, and then as they were.
+func byOrdinal(ops []Op) []Op {
+	places, sorted := make([]uint64, len(ops)), make([]Op, len(ops))
+	for i := range ops {
+		places[i] = uint64(ops[i].Ordinal)<<32 | uint64(i)
+	}
+	slices.Sort(places)
+	for i, place := range places {
+		sorted[i] = ops[uint32(place)]
+	}
+	return sorted
 }
 
 // appendNeeded appends the ops of a history that no later one makes moot, whatever it is laid over.
