@@ -20,7 +20,7 @@ import (
 
 // BenchmarkRealtime gives the CPU time of requests, without a network, for profiling. bench/realtime.mjs has the rates.
 func BenchmarkRealtime(b *testing.B) {
-	const users = 2_000_000
+	const users = 4_000_000
 	must := func(err error) {
 		if err != nil {
 			b.Fatal(err)
@@ -65,7 +65,7 @@ func BenchmarkRealtime(b *testing.B) {
 	job := send("POST", "/v1/loads", fmt.Appendf(nil, `{"sources": [%q]}`, filepath.Join(dir, "users.csv")))
 	send("GET", "/v1/jobs/"+string(bytes.Split(job, []byte(`"`))[3])+"?wait=60", nil)
 	send("PUT", "/v1/audiences/a", []byte(`{"expr": "city = 'c3' AND NOT vip OR age IN (20, 25, 30) AND spend > 1000"}`))
-	batches := make([][]byte, users/10/1000)
+	batches := make([][]byte, users/40/1000) // as many for each tag as in realtime.mjs
 	for i := range batches {
 		batch := []byte(`{"updates":[`)
 		for j := range 1000 {
