@@ -22,6 +22,9 @@ func (e *Engine) Update(ctx context.Context, updates *engine.Updates) (result en
 	request.apply = func(next *state) ([]byte, error) {
 		now := e.Now().UnixMicro()
 		for _, tag := range updates.Tags {
+			if err := e.checkRetyping(next, tag.Field); err != nil {
+				return nil, err
+			}
 			for i := range tag.Ops {
 				if tag.Ops[i].Time == 0 || tag.Ops[i].Time > now {
 					tag.Ops[i].Time = now
@@ -79,4 +82,29 @@ func (e *Engine) applyUpdates(ctx context.Context, next *state, updates *engine.
 		next.patches[column.Fold(tag.Name)] = patch.With(tag.Type, ops)
 	}
 	return result, nil
+}
+
+// checkRetyping refuses updates that would give a tag without a file a type that cannot hold its earlier ones: a float
+// after long integers, or any other kind than a concurrent request has just given it.
+func (e *Engine) checkRetyping(st *state, field column.Field) error {
+	live, _ := st.pin.Find("")
+	patch := st.patches[column.Fold(field.Name)]
+	tag, loaded := live.Tag(field.Name)
+	if patch == nil || loaded {
+		return nil
+	}
+	before := patch.Type(column.Type{}, micros(tag.Since))
+	after, ok := column.Join(before, field.Type)
+	if before.Kind == 0 || ok && (after.Kind != column.Float || before.Kind == column.Float) {
+		return nil
+	}
+	clock := column.NewClock(e.zone)
+	for op := range patch.All {
+		if from := patch.Types[op.Type]; op.HasValue() && op.Time >= micros(tag.Since) {
+			if _, fits := from.Converter(field.Type, clock)(op.Value); !fits || !ok {
+				return fault.Conflict.Errorf("%s is of type %s, and would lose values as %s. Nothing changed", field.Name, before, field.Type)
+			}
+		}
+	}
+	return nil
 }

@@ -64,14 +64,14 @@ func (e *explanation) clause(n *expr.Node) (clause wire.Clause) {
 		}
 		clause.Clauses = append(clause.Clauses, e.clause(term))
 	}
-	if e.ExplainRequest.User != "" && e.err == nil {
+	if e.User != "" && e.err == nil {
 		e.addUser(&clause, checked.Cond, checked.Named)
 	}
 	return clause
 }
 
 func (e *explanation) addUser(clause *wire.Clause, cond expr.Cond, fields []column.Field) {
-	id := string(e.ExplainRequest.User)
+	id := string(e.User)
 	in, err := e.Test(e.ctx, []expr.Cond{cond}, []string{id})
 	if e.err = err; err != nil {
 		return

@@ -88,8 +88,12 @@ func TestUpdatesKeepTheirValuesAsTypesChange(t *testing.T) {
 	}
 	s.update(`{"id": 1, "set": {"n": 9000000000000000000}}`)
 	s.update(`{"id": 2, "set": {"n": 0.25}}`)
+	s.update(`{"id": 1, "set": {"long": 9007199254740993, "short": 1}}`)
+	s.update(`{"id": 2, "set": {"short": 1e-30}}`)
+	refused(t, try(s, wire.Update, updatesOf(`{"id": 2, "set": {"long": 1e-30}}`)), http.StatusConflict, "lose values")
 	check(t, s.engine.Compact())
 	for _, s := range []*server{s, start(t, dir.Crash(false), s.now)} {
+		s.wantCount("short > 0", 2)
 		s.wantTag("1", "prices", "[1.50,0.15,7.00]")
 		s.wantCount("n IN (9000000000000000000, 0.25)", 2)
 	}
@@ -147,7 +151,7 @@ func TestWritersMeetLoads(t *testing.T) {
 	t.Parallel()
 	dir := vfs.NewMemory()
 	s := start(t, dir, newYear)
-	const loads, each = 12, 3000
+	const each = 3000
 	var writers sync.WaitGroup
 	var done atomic.Bool
 	var round, updated atomic.Int64
@@ -170,7 +174,7 @@ func TestWritersMeetLoads(t *testing.T) {
 	repeat(func(i int) error {
 		id := fmt.Sprint(int(round.Load())*each + 1 + i%each)
 		erased[id] = true
-		if i%50 == 49 {
+		if i%20 == 19 {
 			_, err := s.tryPurge()
 			if err != nil {
 				return err
@@ -179,7 +183,7 @@ func TestWritersMeetLoads(t *testing.T) {
 		return try(s, wire.EraseUser, wire.OneUser{ID: id})
 	})
 	want := map[string]bool{}
-	for i := range loads {
+	for i := range max(fewerIfRacing(12), 3) {
 		round.Store(int64(i))
 		table := numbered(i*each, each, "a", "b")
 		if i%3 == 1 { // it fails once its users have their ordinals
