@@ -81,7 +81,11 @@ async function flood(connections, next, heard = () => {}) {
   const start = performance.now();
   await Promise.all(Array.from({ length: connections }, () => {
     let [text, request] = ['', undefined];
-    const send = () => ((request = next()) ? socket.write(request.bytes) : socket.end());
+    const send = () => {
+      request = next();
+      if (request) socket.write(request.bytes);
+      else socket.end();
+    };
     const callback = (size, buffer) => {
       text += buffer.latin1Slice(0, size);
       const body = text.indexOf('\r\n\r\n') + 4;
