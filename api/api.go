@@ -4,6 +4,7 @@ package api
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"io/fs"
 	"net/http"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ type Access struct {
 	Token string
 	// Local is for the store's socket, whose file mode has done the checking.
 	Local bool
+	// Console is the static files of the console, if it is served. They need no token.
+	Console fs.FS
 }
 
 type server struct {
@@ -49,6 +52,7 @@ func New(svc *service.Service, access Access) http.Handler {
 
 	s := &server{service: svc, routes: router.Group("", authenticate(svc, access))}
 	s.addRoutes()
+	s.addConsole(router, access.Console)
 
 	document := sync.OnceValue(s.openAPI)
 	s.routes.GET("/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, document()) })

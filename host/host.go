@@ -22,6 +22,7 @@ import (
 	"profiled/internal/vfs"
 	"profiled/loader/source"
 	"profiled/service"
+	"profiled/web"
 )
 
 // What a data directory holds. The sockets' directory admits only the owner.
@@ -165,7 +166,7 @@ func (h *Host) Listen(address, token string) (net.Addr, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.serve(listener, api.Access{Token: token})
+	h.serve(listener, api.Access{Token: token, Console: web.Files()})
 	return listener.Addr(), nil
 }
 

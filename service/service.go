@@ -29,6 +29,7 @@ type Service struct {
 	config     Config
 	background background
 	uploads    uploads
+	tickets    tickets
 	recent     recentUpdates
 	// authoring is held to change audiences, tokens and notes, which is a check and then a write.
 	authoring sync.Mutex

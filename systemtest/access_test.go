@@ -27,9 +27,9 @@ func (s *server) as(role wire.Role) *server {
 
 // The roles' rights are written out again here, so that a route cannot widen them unnoticed. All else is for admins.
 var rights = map[wire.Role]*regexp.Regexp{
-	wire.Viewer: regexp.MustCompile(`^(POST /v1/(counts?|profile|crosstab|explain|changes|overlap)|` +
+	wire.Viewer: regexp.MustCompile(`^(POST /v1/(counts?|profile|crosstab|explain|changes|overlap|parse|print)|` +
 		`GET /v1/(tags|tags/{name}/values|audiences|audiences/{name}|generations|me))$`),
-	wire.Exporter: regexp.MustCompile(`^(POST /v1/(members|export|export/postgres|audiences/{name}/check)|GET /v1/(users|jobs).*)$`),
+	wire.Exporter: regexp.MustCompile(`^(POST /v1/(members|downloads|export|export/postgres|audiences/{name}/check)|GET /v1/(users|jobs).*)$`),
 	wire.Editor:   regexp.MustCompile(`^(POST /v1/(updates|splits|uploads)|PATCH /v1/tags/{name}|(PUT|DELETE) /v1/audiences/{name})$`),
 }
 

@@ -1,0 +1,35 @@
+import { Observable } from '../ui/observable'
+
+/** Where the user is: #/page?params. Names go in the params, where any character is safe. */
+export interface Address {
+  page: string
+  params: URLSearchParams
+  /** Counts navigations, so that a page starts afresh when a link leads to it. */
+  visit: number
+}
+
+function current(visit: number): Address {
+  const [, page = '', query = ''] = /^#\/([^?]*)\??(.*)/.exec(location.hash) ?? []
+  return { page, params: new URLSearchParams(query), visit }
+}
+
+export const address = new Observable(current(0))
+
+addEventListener('hashchange', () => address.set(current(address.value.visit + 1)))
+
+export function link(page: string, params: Record<string, string> = {}): string {
+  const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value !== '')))
+  return `#/${page}${query && '?'}${query}`
+}
+
+export const builderLink = (expr: string) => link('', { q: expr })
+
+export function go(to: string) {
+  location.hash = to
+}
+
+/** Writes a page's state into the URL without navigating. */
+export function remember(to: string) {
+  history.replaceState(null, '', to)
+  address.set(current(address.value.visit))
+}
