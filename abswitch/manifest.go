@@ -42,8 +42,11 @@ type Manifest struct {
 	Receipts string   `json:"receipts,omitempty"`
 	Journals []string `json:"journals,omitempty"`
 	// Sets has the file of each stored set of users.
-	Sets   map[string]string `json:"sets,omitempty"`
-	Erased string            `json:"erased,omitempty"`
+	Sets    map[string]string `json:"sets,omitempty"`
+	Erased  string            `json:"erased,omitempty"`
+	Logs    []Log             `json:"logs,omitempty"`
+	Views   []View            `json:"views,omitempty"`
+	Lookups []Lookup          `json:"lookups,omitempty"`
 	// Purges counts the times that users have been given new ordinals.
 	Purges int `json:"purges,omitempty"`
 	// Fed has the last folder that each named source has loaded. A rollback leaves it, or the folder would come again.
@@ -145,6 +148,7 @@ func (m *Manifest) Files() map[string]bool {
 			names[cut.Members] = true
 		}
 	}
+	m.addEventFiles(names)
 	delete(names, "")
 	return names
 }

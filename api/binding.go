@@ -109,7 +109,7 @@ func decode(body io.Reader, request any) error {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(request)
-	if err == nil && decoder.More() {
+	if _, end := decoder.Token(); err == nil && !errors.Is(end, io.EOF) {
 		err = errors.New("something follows the object")
 	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {

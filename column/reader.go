@@ -80,6 +80,26 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 	return owners, keys
 }
 
+// Key returns the key of any one row, if it has one. The column is not a list.
+func (r *Reader) Key(row uint16) (key int64, ok bool) {
+	if !r.Present.Has(row) {
+		return 0, false
+	}
+	return r.keys.At(int(r.place(row))), true
+}
+
+// Packed is the block's keys, valid while the column is.
+func (r *Reader) Packed() bits.Packed { return r.keys }
+
+// Bounds says which of the Packed keys are those of the rows from first to last.
+func (r *Reader) Bounds(first, last uint16) (from, to int) {
+	from, to = int(r.place(first)), int(r.place(last))+int(bits.Bit(r.Present.Has(last)))
+	if r.column.Type.List && from < to {
+		return int(r.ends.At(from)), int(r.ends.At(to))
+	}
+	return from, to
+}
+
 // Chunk stores the key of each present row of a chunk at that row's place in dst. The column is not a list.
 func (r *Reader) Chunk(dst *bits.Ints, chunk int) {
 	first := chunk * bits.ChunkRows

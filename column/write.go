@@ -17,6 +17,9 @@ const (
 
 // Writer writes column files. It keeps its scratch space from one to the next.
 type Writer struct {
+	// Plain leaves out the bitmaps, for a column that is only read and never tested.
+	Plain bool
+
 	out    *pieces.Writer
 	head   header
 	bins   []Bin
@@ -42,7 +45,9 @@ func (w *Writer) Write(out io.Writer, cells *Cells) (Summary, error) {
 	}
 	var blocks []blockInfo
 	if n := len(cells.Keys); n > 0 {
-		w.chooseIndex(cells.Keys, rank, len(labels))
+		if !w.Plain {
+			w.chooseIndex(cells.Keys, rank, len(labels))
+		}
 		blocks = make([]blockInfo, cells.Row(n-1)/bits.BlockRows+1)
 	}
 	for block, from := 0, 0; block < len(blocks); block++ {
@@ -122,7 +127,12 @@ func (w *Writer) writeBlock(rows []uint16, keys []int64) blockInfo {
 	}
 	w.out.Add(w.buffer)
 
-	w.writeIndex(rows, keys)
+	if w.Plain {
+		w.out.Add(nil)
+		w.out.Add(nil)
+	} else {
+		w.writeIndex(rows, keys)
+	}
 	return info
 }
 

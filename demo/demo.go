@@ -1,4 +1,4 @@
-// Package demo makes up a shop's users, so that there is something to try the product on.
+// Package demo makes up a shop's users and what they did, so that there is something to try the product on.
 package demo
 
 import (
@@ -39,12 +39,14 @@ func Load(ctx context.Context, c *client.Client, users int, generating func()) e
 		return err
 	}
 	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "users.parquet")
-	if err := writeUsers(ctx, path, users, time.Now()); err != nil {
+	path, now := filepath.Join(dir, "users.parquet"), time.Now()
+	if err := writeUsers(ctx, path, users, now); err != nil {
 		return err
 	}
-	_, err = c.Load(ctx, wire.LoadRequest{Input: wire.Input{Sources: []string{path}, ID: "id"}})
-	return err
+	if _, err := c.Load(ctx, wire.LoadRequest{Input: wire.Input{Sources: []string{path}, ID: "id"}}); err != nil {
+		return err
+	}
+	return loadEvents(ctx, c, dir, users, now)
 }
 
 func writeUsers(ctx context.Context, path string, users int, now time.Time) error {

@@ -27,6 +27,7 @@ type Engine struct {
 	current     *state
 	reserved    *reservation
 	journal     journal
+	expiry      *time.Timer
 }
 
 // Open opens the store in dir, or creates it with the given zone. The caller holds the directory's lock.
@@ -37,7 +38,7 @@ func Open(dir vfs.Dir, zone string) (*Engine, error) {
 	}
 	e := &Engine{Now: time.Now, store: store, loading: make(chan struct{}, 1)}
 	first := &state{pin: store.Pin(), views: new(sync.Map)}
-	first.kept, e.current = len(first.pin.Dictionary), first
+	first.kept, first.eventState, e.current = len(first.pin.Dictionary), eventsOf(first.pin.Manifest), first
 	if e.zone, err = time.LoadLocation(first.pin.Zone); err != nil {
 		err = fmt.Errorf("the store's time zone: %w", err)
 	} else {
@@ -46,6 +47,9 @@ func Open(dir vfs.Dir, zone string) (*Engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	e.expiry = time.AfterFunc(time.Minute, e.expireOnTime)
 	return e, nil
 }
 

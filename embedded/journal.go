@@ -16,14 +16,19 @@ import (
 )
 
 // The kinds of record in the write-ahead log.
-const updatesRecord = 1
+const (
+	updatesRecord = 1
+	eventsRecord  = 2
+)
 
 // A checkpoint writes the patches to files and empties the log: when it is large, has many files, or would slow the
-// next start. Patches settle into fewer runs once updates pause.
+// next start. Patches settle into fewer runs, and live events into fewer parts, once writes pause.
 const (
 	checkpointBytes = 32 << 20
 	closingBytes    = 1 << 20
 	mostJournals    = 8
+	mostLiveParts   = 200
+	settledParts    = 4
 	settleAfter     = 200 * time.Millisecond
 )
 
@@ -80,7 +85,7 @@ func (e *Engine) append(request *entry) error {
 
 func (e *Engine) appendGroup(group []*entry) (err error) {
 	j := &e.journal
-	if j.size > checkpointBytes || j.file == nil && len(e.current.pin.Journals) >= mostJournals {
+	if j.size > checkpointBytes || len(e.current.liveParts()) > mostLiveParts || j.file == nil && len(e.current.pin.Journals) >= mostJournals {
 		if err := e.checkpoint(); err != nil {
 			return err
 		}
@@ -98,7 +103,7 @@ func (e *Engine) appendGroup(group []*entry) (err error) {
 			continue
 		}
 		var record []byte
-		if request.err = parallel.Guard(func() (err error) { record, err = request.apply(next); return err }); request.err != nil {
+		if request.err = parallel.Guard(func() (err error) { record, err = request.apply(next); return err }); request.err != nil || record == nil {
 			continue
 		}
 		if j.file.Add(request.kind, record); request.receipt != nil {
@@ -138,6 +143,8 @@ func (e *Engine) settle() {
 	defer e.writing.Unlock()
 	if e.journal.closed {
 		return
+	} else if len(e.current.liveParts()) > settledParts {
+		e.tidy()
 	}
 	next := e.next()
 	next.patches = map[string]*tagstore.Patch{}
@@ -168,7 +175,9 @@ func (e *Engine) recover() (err error) {
 		}
 	}
 	j.size, err = next.pin.Replay(func(path string, kind uint32, content []byte) error {
-		if kind != updatesRecord {
+		if kind == eventsRecord {
+			return e.replayLive(next, path, content)
+		} else if kind != updatesRecord {
 			return fmt.Errorf("%s has a record of kind %d, which this version of profiled does not know", path, kind)
 		}
 		updates, receipt, err := tagstore.ReadUpdates(path, content)
@@ -193,9 +202,11 @@ func (e *Engine) Compact() error {
 }
 
 // checkpoint needs the writing lock.
-func (e *Engine) checkpoint() error {
-	draft, saved := e.store.Begin(), map[*tagstore.Patch]string{}
-	err := e.commitLocked(draft, e.next(), func(m *abswitch.Manifest, next *state) error {
+func (e *Engine) checkpoint() error { return e.checkpointWith(e.store.Begin(), e.next()) }
+
+func (e *Engine) checkpointWith(draft *abswitch.Draft, next *state) error {
+	saved := map[*tagstore.Patch]string{}
+	err := e.commitLocked(draft, next, func(m *abswitch.Manifest, next *state) error {
 		patches := map[string]*tagstore.Patch{}
 		for name, patch := range next.patches {
 			kept, err := next.withoutSuperseded(patch)
@@ -206,7 +217,7 @@ func (e *Engine) checkpoint() error {
 			}
 		}
 		next.patches = patches
-		return errors.Join(e.saveJournaled(m, next, draft, saved), next.saveDictionary(m, draft))
+		return errors.Join(e.saveEvents(m, next, draft), e.saveJournaled(m, next, draft, saved), next.saveDictionary(m, draft))
 	})
 	if err == nil {
 		e.journal.emptied(saved)
@@ -214,7 +225,7 @@ func (e *Engine) checkpoint() error {
 	return err
 }
 
-// saveJournaled puts in the manifest all that the log holds but new users, and takes the log out of it.
+// saveJournaled puts in the manifest all that the log holds but new users and events, and takes the log out of it.
 func (e *Engine) saveJournaled(m *abswitch.Manifest, next *state, draft *abswitch.Draft, saved map[*tagstore.Patch]string) (err error) {
 	m.Patches, m.Journals = nil, nil
 	for _, name := range slices.Sorted(maps.Keys(next.patches)) {
@@ -258,7 +269,8 @@ func (e *Engine) closeJournal() (err error) {
 	e.writing.Lock()
 	defer e.writing.Unlock()
 	j := &e.journal
-	if j.closed = true; j.size > closingBytes {
+	e.expiry.Stop()
+	if j.closed = true; j.size > closingBytes || len(e.current.liveParts()) > settledParts {
 		err = e.checkpoint()
 	}
 	if j.file != nil {

@@ -96,7 +96,7 @@ func (s *snapshot) baseColumn(field column.Field) (*column.Column, error) {
 		if err := cells.Convert(field.Type, column.NewClock(s.engine.zone)); err != nil {
 			return nil, err
 		}
-		return tagstore.InMemory(cells)
+		return column.InMemory(cells)
 	})
 }
 

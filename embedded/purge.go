@@ -76,6 +76,13 @@ func (e *Engine) purge(ctx context.Context, p *purge, scrub func([]string) error
 	if err != nil {
 		return err
 	}
+	s, err := e.editing(p.state)
+	if err == nil {
+		err = p.rewriteEvents(ctx, s)
+	}
+	if err != nil {
+		return err
+	}
 	p.rewritePatches()
 	result.Traces = dictionary.IDs(p.erased.Ordinals)
 	for text, shared := range p.traces {
@@ -91,7 +98,7 @@ func (e *Engine) purge(ctx context.Context, p *purge, scrub func([]string) error
 		m.EditTags(func(tag *abswitch.Tag) { tag.Rows = p.rows[tag.File] })
 		m.RenameFiles(p.renamed)
 		m.Purges++
-		return errors.Join(ctx.Err(), p.rewriteUsers(m, dictionary), e.saveJournaled(m, next, p.draft, saved))
+		return errors.Join(ctx.Err(), s.saveLogs(m, p.draft), p.rewriteUsers(m, dictionary), e.saveJournaled(m, next, p.draft, saved))
 	})
 	if err == nil {
 		e.journal.emptied(saved)
@@ -129,6 +136,9 @@ func (p *purge) survey(users int) (sets, tags []string, err error) {
 			}
 			patches[name] = patch
 		}
+	}
+	if err := p.surveyEvents(); err != nil {
+		return nil, nil, err
 	}
 	p.kept.AndNot(p.erased.Ordinals)
 	p.patches, p.place = patches, slices.Repeat([]uint32{column.Nowhere}, users)

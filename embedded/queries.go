@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"context"
-	"fmt"
 	mathbits "math/bits"
 
 	"github.com/zeebo/xxh3"
@@ -17,7 +16,13 @@ import (
 
 // plan prepares a condition over some of the population.
 func (s *snapshot) plan(ctx context.Context, among *scan.Set, cond expr.Cond) (*scan.Query, error) {
-	return scan.Plan(ctx, scan.Table{Rows: among, Field: s.field, Given: s.given, Zone: s.engine.zone}, cond)
+	field := func(field *expr.Field) (scan.Field, error) {
+		if perUser, ok := field.Derived.(*expr.PerUser); ok {
+			return s.perUserField(ctx, perUser)
+		}
+		return s.field(field.Of.Name)
+	}
+	return scan.Plan(ctx, scan.Table{Rows: among, Field: field, Given: s.given, Zone: s.engine.zone}, cond)
 }
 
 // given answers the conditions that are about users rather than their tags.
@@ -44,7 +49,8 @@ func (s *snapshot) given(ctx context.Context, cond expr.Cond) (given scan.Given,
 	case *expr.Arm:
 		return s.arm(cond)
 	default:
-		return given, fmt.Errorf("the embedded engine cannot answer %T", cond)
+		given.Set, err = s.behaviour(ctx, cond)
+		return given, err
 	}
 }
 

@@ -40,6 +40,8 @@ type snapshot struct {
 	population *scan.Set
 	size       int
 	tags       func() ([]engine.Tag, error)
+	// compiled has the views, by their place in defined.
+	compiled sync.Map
 }
 
 // Snapshot implements engine.Engine.
@@ -68,6 +70,16 @@ func (e *Engine) view(st *state, name string) (*snapshot, error) {
 	if known, ok := st.views.Load(name); ok {
 		return known.(*snapshot), nil
 	}
+	s, err := e.newSnapshot(st, name, st.liveParts())
+	if err != nil {
+		return nil, err
+	}
+	known, _ := st.views.LoadOrStore(name, s)
+	return known.(*snapshot), nil
+}
+
+// newSnapshot adds the users of some covers to the population.
+func (e *Engine) newSnapshot(st *state, name string, covers []scan.Cover) (*snapshot, error) {
 	generation, err := st.pin.Find(name)
 	if err != nil {
 		return nil, err
@@ -77,12 +89,11 @@ func (e *Engine) view(st *state, name string) (*snapshot, error) {
 		return nil, err
 	}
 	s := &snapshot{state: st, engine: e, stored: base, schema: base.schema, fields: base.fields, population: base.population}
-	if err := s.addPatches(); err != nil {
+	if err := s.addPatches(covers); err != nil {
 		return nil, err
 	}
 	s.size, s.tags = s.population.Count(), sync.OnceValues(s.countTags)
-	known, _ := st.views.LoadOrStore(name, s)
-	return known.(*snapshot), nil
+	return s, nil
 }
 
 func (st *state) open(generation abswitch.Generation) (*stored, error) {
@@ -98,6 +109,15 @@ func (st *state) open(generation abswitch.Generation) (*stored, error) {
 			}
 			members.Or(users.Bitmap)
 			added[tag.Members] = true
+		}
+	}
+	for _, log := range st.pin.Logs {
+		if log.Users != "" {
+			users, err := st.users(log.Users)
+			if err != nil {
+				return nil, err
+			}
+			members.Or(users.Bitmap)
 		}
 	}
 	erased, err := st.erased()
@@ -136,8 +156,7 @@ func (st *state) outline(generation abswitch.Generation) expr.Schema {
 	return schema
 }
 
-func (s *snapshot) addPatches() error {
-	var covers []scan.Cover
+func (s *snapshot) addPatches(covers []scan.Cover) error {
 	for _, name := range slices.Sorted(maps.Keys(s.patches)) {
 		tag, err := s.patchedTag(s.patches[name])
 		if err != nil {

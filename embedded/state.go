@@ -21,7 +21,8 @@ type state struct {
 	tail []*segment
 	// patches are by folded tag name.
 	patches map[string]*tagstore.Patch
-	views   *sync.Map
+	eventState
+	views *sync.Map
 }
 
 type segment struct {

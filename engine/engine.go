@@ -13,6 +13,8 @@ import (
 
 // Engine keeps generations of tags.
 type Engine interface {
+	Events
+
 	// Zone is the store's time zone.
 	Zone() *time.Location
 	// Snapshot pins a generation: the live one for "".
@@ -70,6 +72,8 @@ type ValuesPage struct {
 
 // Snapshot is one state of the data, which stays as it is until Release.
 type Snapshot interface {
+	EventsSnapshot
+
 	Generation() string
 	Population() int
 	// At is another generation at the same moment. It shares this one's Release.

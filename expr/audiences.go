@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"profiled/column"
 )
 
 type (
@@ -50,6 +52,20 @@ func (c *checker) condCall(n *Node) (Cond, bool) {
 	case "audience":
 		c.checkArity(n)
 		return c.audience(n, c.quotedArgument(n, 0)), true
+	case "did":
+		return &Did{Events: c.events(n)}, true
+	case "sequence":
+		return c.sequence(n), true
+	case "users_of":
+		c.checkArity(n)
+		users := &ViewUsers{View: c.quotedArgument(n, 0), Metric: c.quotedArgument(n, 1), Now: c.Now}
+		if c.result.Views = append(c.result.Views, column.Fold(users.View)); len(c.within) == 0 {
+			users.Permit = c.Permit
+		}
+		if len(n.Args) > 2 {
+			users.Where = c.quotedArgument(n, 2)
+		}
+		return users, true
 	case "split":
 		c.checkArity(n)
 		arm := &Arm{Seed: c.quotedArgument(n, 0), From: c.percentage(n.Args[1]), To: c.percentage(n.Args[2])}

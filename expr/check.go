@@ -56,6 +56,12 @@ type Env struct {
 	Zone   *time.Location
 	// Audience finds a saved audience.
 	Audience func(name string) (Audience, error)
+	// Log finds an event log, for did and its kin.
+	Log func(name string) (*Log, error)
+	// Permit, if set, can refuse the columns of a log that users_of names.
+	Permit func(log string, fields []column.Field) error
+	// Resolve, if set, is asked first for the value of any node. It returns nil to pass.
+	Resolve func(text string, n *Node) (Scalar, error)
 }
 
 // Checked is an expression that is ready to run.
@@ -67,6 +73,10 @@ type Checked struct {
 	Named []column.Field
 	// Audiences are all that it draws in.
 	Audiences []string
+	// Events are the sets of events that it reads.
+	Events []*Events
+	// Views are the folded names of those that it reads.
+	Views []string
 	// Mentions are the values that it names, to warn of those that nobody has.
 	Mentions []Mention
 }
@@ -89,7 +99,7 @@ func Check(text string, env Env) (checked *Checked, err error) {
 
 // CheckTree checks a tree, or a part of one, that was parsed from text.
 func CheckTree(text string, tree *Node, env Env) (checked *Checked, err error) {
-	c := &checker{Env: env, text: text, clock: column.NewClock(env.Zone), fields: map[string]*Field{}}
+	c := newChecker(text, env)
 	defer c.catch(&err)
 	c.result.Cond = c.cond(tree)
 	return &c.result, nil
@@ -178,7 +188,7 @@ func (c *checker) field(n *Node) *Field {
 		c.fail(n, "%v", err)
 	}
 	if c.fields[found.Name] == nil {
-		c.fields[found.Name] = &Field{found}
+		c.fields[found.Name] = &Field{Of: found}
 		c.result.Fields = append(c.result.Fields, found)
 	}
 	if len(c.within) == 0 && !slices.Contains(c.result.Named, found) {

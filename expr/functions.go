@@ -17,6 +17,7 @@ var signatures = map[string]string{
 	"round":      "number, decimals?",
 	"audience":   "'name'",
 	"split":      "'seed', from, to",
+	"users_of":   "'view', 'metric', 'where'?",
 	"now":        "",
 	"today":      "",
 	"year":       "time",
@@ -29,6 +30,9 @@ var signatures = map[string]string{
 func (c *checker) call(n *Node) Scalar {
 	if cond, ok := c.condCall(n); ok {
 		return choose(boolType, cond, boolLiteral(1), boolLiteral(0))
+	}
+	if IsAggregate(n) {
+		return c.perUser(n)
 	}
 	c.checkArity(n)
 	switch n.Text {

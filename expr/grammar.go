@@ -47,6 +47,7 @@ type (
 	operand struct {
 		Name     lexer.Token   `parser:"  @Name"`
 		Call     *list         `parser:"  @@?"`
+		Column   lexer.Token   `parser:"  ('.':Mark @Name)?"`
 		Literal  *literal      `parser:"| @@"`
 		Group    *logic        `parser:"| '(':Mark @@ ')':Mark"`
 		Sign     lexer.Token   `parser:"| @('-':Arithmetic | '+':Arithmetic)"`
@@ -56,6 +57,7 @@ type (
 	list struct {
 		Literals *literals   `parser:"'(':Mark ( @@"`
 		Items    []*logic    `parser:"         | @@ (',':Mark @@)* )?"`
+		Where    *logic      `parser:"('WHERE':Keyword @@)?"`
 		End      lexer.Token `parser:"@')':Mark"`
 	}
 )
@@ -127,7 +129,7 @@ func (p *plainTest) Parse(tokens *lexer.PeekingLexer) error {
 		values.End = *tokens.Next()
 		n = values.node(branch(OpIn, n))
 	}
-	if next := tokens.Peek(); !ok || !next.EOF() && next.Type != tokenLogic && (next.Type != tokenMark || next.Value == "(") {
+	if next := tokens.Peek(); !ok || !next.EOF() && next.Type != tokenLogic && (next.Type != tokenMark || next.Value == "(" || next.Value == ".") {
 		tokens.LoadCheckpoint(start)
 		return participle.NextMatch
 	}
@@ -283,12 +285,21 @@ func (l *list) node(n *Node) *Node {
 	for _, item := range l.Items {
 		n.Args = append(n.Args, item.node())
 	}
+	if l.Where != nil {
+		n.Args = append(n.Args, branch(OpWhere, l.Where.node()))
+	}
 	n.To = spanOf(l.End).To
 	return n
 }
 
 func (o *operand) node() *Node {
 	switch {
+	case o.Column.Type == tokenName:
+		of := *o
+		of.Column = lexer.Token{}
+		n := branch(OpColumn, of.node())
+		n.Text, n.To = o.Column.Value, spanOf(o.Column).To
+		return n
 	case o.Literal != nil:
 		return (*Node)(o.Literal)
 	case o.Group != nil:

@@ -203,8 +203,8 @@ func (t *tokens) next() (kind lexer.TokenType, value, problem string) {
 	case r == ')':
 		t.depth--
 		return tokenMark, ")", ""
-	case r == ',':
-		return tokenMark, ",", ""
+	case r == ',' || r == '.':
+		return tokenMark, string(r), ""
 	case strings.ContainsRune("+-*/%", r):
 		return tokenArithmetic, string(r), ""
 	}

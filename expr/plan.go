@@ -49,7 +49,11 @@ type Scalar interface{ Type() column.Type }
 
 type (
 	// Field is a column's value.
-	Field struct{ Of column.Field }
+	Field struct {
+		Of column.Field
+		// Derived, if set, says how to work it out, since it is not stored.
+		Derived any
+	}
 	// Literal is a constant.
 	Literal struct {
 		T       column.Type
@@ -192,4 +196,23 @@ func mergeRanges(terms []Cond, unite bool) (merged []Cond) {
 		merged[places[name]] = in(merged[places[name]].(*In).Operand, ranges)
 	}
 	return merged
+}
+
+// FieldsOf lists the fields that a scalar's value is taken or calculated from.
+func FieldsOf(s Scalar) (fields []column.Field) {
+	var parts []Scalar
+	switch s := s.(type) {
+	case *Field:
+		return []column.Field{s.Of}
+	case *If:
+		parts = []Scalar{s.Then, s.Else}
+	case *Coalesce:
+		parts = []Scalar{s.First, s.Second}
+	case *Call:
+		parts = s.Args
+	}
+	for _, part := range parts {
+		fields = append(fields, FieldsOf(part)...)
+	}
+	return fields
 }

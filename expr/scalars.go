@@ -19,7 +19,20 @@ var (
 func boolLiteral(key int64) *Literal { return &Literal{T: boolType, Value: column.Value{Key: key}} }
 
 func (c *checker) scalar(n *Node) Scalar {
+	if c.Resolve != nil {
+		resolved, err := c.Resolve(c.text, n)
+		if c.pass(n, err); resolved != nil {
+			if field, ok := resolved.(*Field); ok {
+				c.result.Fields = append(c.result.Fields, field.Of)
+			}
+			return resolved
+		}
+	}
 	switch n.Op {
+	case OpWhere:
+		c.fail(n, "only did and aggregates such as sum take a WHERE")
+	case OpColumn:
+		c.fail(n, "lookup(table, key).column is for views and logs; put a name with other characters in backticks")
 	case OpName:
 		return c.field(n)
 	case OpString:

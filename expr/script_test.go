@@ -134,7 +134,7 @@ func (u *users) find(text string) (*scan.Set, error) {
 	}
 	table := scan.Table{
 		Rows: scan.SetOf(roaring.BitmapOf(0, 1, 2, 3, 4)), Zone: u.Zone,
-		Field: func(name string) (scan.Field, error) { return scan.Field{{Column: u.columns[name]}}, nil },
+		Field: func(f *expr.Field) (scan.Field, error) { return scan.Field{{Column: u.columns[f.Of.Name]}}, nil },
 	}
 	query, err := scan.Plan(u.t.Context(), table, checked.Cond)
 	if err != nil {

@@ -18,6 +18,8 @@ const (
 	OpString   Op = "string"
 	OpCall     Op = "call"     // Text is the function
 	OpInterval Op = "INTERVAL" // Text is the unit
+	OpWhere    Op = "WHERE"    // a call's last argument: its filter
+	OpColumn   Op = "."        // Text is a column of the call that is its argument
 	OpTrue     Op = "TRUE"
 	OpFalse    Op = "FALSE"
 	OpNull     Op = "NULL"
@@ -137,6 +139,12 @@ func (n *Node) print(out *strings.Builder, outer int) {
 	case OpCall:
 		out.WriteString(QuoteName(n.Text))
 		printList(out, n.Args)
+	case OpWhere:
+		out.WriteString("WHERE ")
+		n.Args[0].print(out, levelOr)
+	case OpColumn:
+		n.Args[0].print(out, levelLeaf)
+		out.WriteString("." + QuoteName(n.Text))
 	case OpInterval:
 		fmt.Fprintf(out, "INTERVAL %s %s", n.Args[0], QuoteName(strings.ToUpper(n.Text)))
 	case OpNot:
@@ -185,7 +193,9 @@ func (n *Node) printInfix(out *strings.Builder, level int) {
 func printList(out *strings.Builder, items []*Node) {
 	out.WriteByte('(')
 	for i, item := range items {
-		if i > 0 {
+		if i > 0 && item.Op == OpWhere {
+			out.WriteByte(' ')
+		} else if i > 0 {
 			out.WriteString(", ")
 		}
 		item.print(out, levelOr)
@@ -220,4 +230,15 @@ func (n *Node) Clauses() (terms []*Node) {
 		return append(terms, branch(OpNot, n.Args[1]))
 	}
 	return append(terms, n.Args[1])
+}
+
+// SplitDirection takes ASC or DESC off the end of a sort key.
+func SplitDirection(key string) (name string, descending bool) {
+	name = strings.TrimSpace(key)
+	if at := strings.LastIndexByte(name, ' '); at > 0 {
+		if direction := strings.ToUpper(name[at+1:]); direction == "ASC" || direction == "DESC" {
+			return strings.TrimSpace(name[:at]), direction == "DESC"
+		}
+	}
+	return name, false
 }

@@ -116,3 +116,32 @@ func (c *Call) timeKernel(clock *column.Clock) func(a, b int64) (int64, bool) {
 		}
 	}
 }
+
+// Grain is the start of the unit that a timestamp is in: a date, for a day or more. Weeks start so many days after Monday.
+func Grain(timestamp Scalar, unit Unit, weekStart int) Scalar {
+	date := column.Type{Kind: column.Date}
+	shift := func(s Scalar, sign int) Scalar {
+		if unit != Week || weekStart == 0 {
+			return s
+		}
+		return &Call{Fn: FnShift, T: date, Args: []Scalar{s, &Literal{T: intType, Value: column.Value{Key: int64(weekStart)}}}, Unit: Day, N: sign}
+	}
+	if unit < Day {
+		return &Call{Fn: FnTrunc, T: timestamp.Type(), Args: []Scalar{timestamp}, Unit: unit}
+	}
+	day := &Call{Fn: FnCast, T: date, Args: []Scalar{timestamp}}
+	if unit == Day {
+		return day
+	}
+	return shift(&Call{Fn: FnTrunc, T: date, Args: []Scalar{shift(day, -1)}, Unit: unit}, 1)
+}
+
+// WeekStart reads the name of a day as the days after Monday. "" is Monday.
+func WeekStart(name string) (int, bool) {
+	for day := range 7 {
+		if name == "" || strings.EqualFold(name, time.Weekday((day+1)%7).String()) {
+			return day, true
+		}
+	}
+	return 0, false
+}

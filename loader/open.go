@@ -50,7 +50,7 @@ func Open(ctx context.Context, input wire.Input, env Env) (_ *Table, err error) 
 			return nil, fault.Invalid.Errorf("%s: %w", file.Name, err)
 		}
 		if len(t.chunks) > first {
-			t.Files++
+			t.Files, t.Origins = t.Files+1, append(t.Origins, Origin{file, slices.Clone(t.chunks[first:])})
 			t.addPartitions(file, t.chunks[first:])
 		}
 	}
@@ -110,10 +110,12 @@ func (t *Table) list(ctx context.Context) (all []source.File, err error) {
 			continue
 		}
 		if source.IsDatabase(location) {
+			first := len(t.chunks)
 			if err := t.openQuery(ctx, location); err != nil {
 				return nil, fault.Invalid.Errorf("%s: %w", source.Redact(location), err)
 			}
-			t.Files++
+			query := source.File{Name: source.Redact(location) + " " + t.input.Query, Named: true}
+			t.Files, t.Origins = t.Files+1, append(t.Origins, Origin{query, slices.Clone(t.chunks[first:])})
 			continue
 		}
 		place, err := source.Locate(ctx, location, t.env.Access)

@@ -25,6 +25,11 @@ type Table struct {
 	// LongRows counts the rows of the long form that made the table, and Skipped those that were bad.
 	LongRows, Skipped int
 
+	// Origins are its files.
+	Origins []Origin
+
+	// whole is the table that this is a window of.
+	whole  *Table
 	input  wire.Input
 	env    Env
 	id     *Field
@@ -128,6 +133,9 @@ func (t *Table) Notes() []string {
 }
 
 func (t *Table) note(format string, args ...any) {
+	if t.whole != nil {
+		t = t.whole
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.notes = append(t.notes, fmt.Sprintf(format, args...))

@@ -30,7 +30,7 @@ func TestRangesThatEndInsideLargeBins(t *testing.T) {
 	population := roaring.New()
 	population.AddRange(0, rows)
 	population.RemoveRange(1_000_000, 1_200_000) // whole blocks, and parts of two more
-	table := scan.Table{Rows: scan.SetOf(population), Field: func(string) (scan.Field, error) { return scan.Field{{Column: c}}, nil }}
+	table := scan.Table{Rows: scan.SetOf(population), Field: func(*expr.Field) (scan.Field, error) { return scan.Field{{Column: c}}, nil }}
 	for text, want := range map[string]int{
 		"n < 123456":                    123_456,
 		"n BETWEEN 999990 AND 1200009":  20,

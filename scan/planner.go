@@ -51,12 +51,16 @@ func (p *planner) plan(cond expr.Cond) node {
 		}
 		return p.compute(cond, cond.Left, cond.Right)
 	default:
-		answer, err := p.Given(p.ctx, cond)
-		if err != nil {
-			panic(err)
-		}
-		return newGiven(answer, p.population)
+		return p.given(cond)
 	}
+}
+
+func (p *planner) given(cond expr.Cond) node {
+	answer, err := p.Given(p.ctx, cond)
+	if err != nil {
+		panic(err)
+	}
+	return newGiven(answer, p.population)
 }
 
 func (p *planner) planAll(conds []expr.Cond) []node {
@@ -74,6 +78,9 @@ func (p *planner) planIn(test *expr.In) node {
 	case *expr.Literal:
 		return p.plan(expr.Const(!operand.Missing && test.Ranges.Contain(operand.Value)))
 	case *expr.Field:
+		if _, perUser := operand.Derived.(*expr.PerUser); perUser { // quicker than building a column to test
+			return p.given(test)
+		}
 		return p.leaf(operand, func(c *column.Column) (*keySet, bool) { return keysIn(c, test.Ranges), true })
 	case *expr.If:
 		return newChoice(p.plan(operand.When), of(operand.Then), of(operand.Else))
@@ -106,7 +113,7 @@ func (p *planner) leaf(field *expr.Field, choose func(*column.Column) (*keySet, 
 }
 
 func (p *planner) field(field *expr.Field) Field {
-	layers, err := p.Field(field.Of.Name)
+	layers, err := p.Field(field)
 	if err != nil {
 		panic(err)
 	}

@@ -19,7 +19,7 @@ import (
 type Table struct {
 	// Rows are the rows that exist. Every result is a part of them.
 	Rows  *Set
-	Field func(name string) (Field, error)
+	Field func(*expr.Field) (Field, error)
 	// Given answers the conditions that are not about fields.
 	Given func(context.Context, expr.Cond) (Given, error)
 	Zone  *time.Location
@@ -51,6 +51,7 @@ type Worker struct {
 	flags  bits.Flags
 	picked []uint16
 	codes  []uint16
+	places []uint32
 	spare  []*bits.Block
 	result bits.Block
 }

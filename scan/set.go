@@ -41,6 +41,28 @@ func SetOf(bitmap *roaring.Bitmap) *Set {
 	return s
 }
 
+// AllRows is the set of rows 0 to n-1.
+func AllRows(n int) *Set {
+	s := NewSet(bits.Blocks(n))
+	for block := range s.blocks {
+		if s.blocks[block] = (Rows{bits.Full, bits.BlockRows}); n < (block+1)*bits.BlockRows {
+			s.blocks[block] = Rows{bits.FirstRows(n % bits.BlockRows), n % bits.BlockRows}
+		}
+	}
+	return s
+}
+
+// SetOfWords takes over blocks as a set.
+func SetOfWords(blocks []bits.Block) *Set {
+	s := NewSet(len(blocks))
+	for i := range blocks {
+		if n := blocks[i].Count(); n > 0 {
+			s.blocks[i] = Rows{&blocks[i], n}
+		}
+	}
+	return s
+}
+
 // Bitmap undoes SetOf.
 func (s *Set) Bitmap() *roaring.Bitmap {
 	words := make([]bits.Block, len(s.blocks))
@@ -114,4 +136,13 @@ func (s *Set) Count() (n int) {
 		n += rows.N
 	}
 	return n
+}
+
+// Without returns the set without the rows of another.
+func (s *Set) Without(other *Set) *Set {
+	blocks := make([]bits.Block, s.Blocks())
+	for i := range blocks {
+		bits.AndNot(&blocks[i], s.Block(i).Block, other.Block(i).Block)
+	}
+	return SetOfWords(blocks)
 }

@@ -248,9 +248,14 @@ func (s *Service) keepsAudiences(before, after expr.Schema) error {
 	if err != nil {
 		return err
 	}
+	var findLog func(name string) (*expr.Log, error)
+	if live, err := s.engine.Snapshot(""); err == nil { // a load may be mending it
+		defer live.Release()
+		findLog = live.Log
+	}
 	for _, name := range slices.Sorted(maps.Keys(authored.Audiences)) {
 		check := func(schema expr.Schema) error {
-			_, err := expr.Check(audienceExpr(name), expr.Env{Schema: schema, Now: s.Now(), Zone: s.engine.Zone(), Audience: finder(authored.Audiences)})
+			_, err := expr.Check(audienceExpr(name), expr.Env{Schema: schema, Now: s.Now(), Zone: s.engine.Zone(), Audience: finder(authored.Audiences), Log: findLog})
 			return err
 		}
 		if mistake, ok := errors.AsType[*expr.Error](check(after)); ok && check(before) == nil {

@@ -45,7 +45,9 @@ func (s *Service) begin(ctx context.Context, at wire.At) (*session, error) {
 		}
 		return a, err
 	}}
-	return &session{snapshot, s, authored, env, wire.Answer{Generation: snapshot.Generation(), Warnings: []string{}}}, nil
+	q := &session{snapshot, s, authored, env, wire.Answer{Generation: snapshot.Generation(), Warnings: []string{}}}
+	q.env.Log, q.env.Permit = snapshot.Log, func(log string, fields []column.Field) error { return q.permitEvents(ctx, log, fields) }
+	return q, nil
 }
 
 func finder(audiences map[string]catalog.Audience) func(string) (expr.Audience, error) {
@@ -77,6 +79,12 @@ func (q *session) check(ctx context.Context, text string) (expr.Cond, error) {
 	}
 	if err := q.permit(ctx, checked.Named...); err != nil {
 		return nil, err
+	}
+	for _, events := range checked.Events {
+		if err := q.permitEvents(ctx, events.Log, events.Fields); err != nil {
+			return nil, err
+		}
+		q.drawsOn(events.Log)
 	}
 	warnings, err := warnOfAbsent(ctx, q, checked.Mentions)
 	q.warn(append(warnings, q.service.warnOfAge(q, checked.Fields)...)...)

@@ -15,6 +15,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/export"
+	"profiled/expr"
 	"profiled/internal/fault"
 	"profiled/loader/source"
 	"profiled/wire"
@@ -95,7 +96,7 @@ func (c *crowd) selection(request wire.Selection, forContact bool) (query engine
 		}
 	}
 	for _, key := range request.OrderBy {
-		name, descending := splitDirection(key)
+		name, descending := expr.SplitDirection(key)
 		field, err := c.field(name)
 		if err != nil {
 			return query, nil, fmt.Errorf("order by: %w", err)
@@ -113,16 +114,6 @@ func (c *crowd) selection(request wire.Selection, forContact bool) (query engine
 		}
 	}
 	return query, seed, nil
-}
-
-func splitDirection(key string) (name string, descending bool) {
-	name = strings.TrimSpace(key)
-	if at := strings.LastIndexByte(name, ' '); at > 0 {
-		if direction := strings.ToUpper(name[at+1:]); direction == "ASC" || direction == "DESC" {
-			return strings.TrimSpace(name[:at]), direction == "DESC"
-		}
-	}
-	return name, false
 }
 
 // Write writes the file, and sets Users.

@@ -27,10 +27,10 @@ func (s *server) as(role wire.Role) *server {
 
 // The roles' rights are written out again here, so that a route cannot widen them unnoticed. All else is for admins.
 var rights = map[wire.Role]*regexp.Regexp{
-	wire.Viewer: regexp.MustCompile(`^(POST /v1/(counts?|profile|crosstab|explain|changes|overlap|parse|print)|` +
-		`GET /v1/(tags|tags/{name}/values|audiences|audiences/{name}|generations|me))$`),
+	wire.Viewer: regexp.MustCompile(`^(POST /v1/(counts?|profile|crosstab|explain|changes|overlap|parse|print|funnel|retention|logs/{log}/query|views/{name}/query)|` +
+		`GET /v1/(tags|tags/{name}/values|audiences|audiences/{name}|generations|me|logs|views|lookups))$`),
 	wire.Exporter: regexp.MustCompile(`^(POST /v1/(members|downloads|export|export/postgres|audiences/{name}/check)|GET /v1/(users|jobs).*)$`),
-	wire.Editor:   regexp.MustCompile(`^(POST /v1/(updates|splits|uploads)|PATCH /v1/tags/{name}|(PUT|DELETE) /v1/audiences/{name})$`),
+	wire.Editor:   regexp.MustCompile(`^(POST /v1/(updates|splits|uploads|logs/{log}/events)|PATCH /v1/tags/{name}|(PUT|DELETE) /v1/audiences/{name})$`),
 }
 
 func TestEveryRouteWithEveryRole(t *testing.T) {

@@ -1,7 +1,6 @@
 package tagstore
 
 import (
-	"bytes"
 	"slices"
 	"sync"
 
@@ -99,7 +98,7 @@ func (l *Layer) Column(types []column.Type, base *column.Column, clock *column.C
 			cells.Add(int(history[0].Ordinal), value)
 		}
 	}
-	l.column, err = InMemory(cells)
+	l.column, err = column.InMemory(cells)
 	return l.column, err
 }
 
@@ -120,17 +119,4 @@ func apply(values []column.Value, op Op, convert func(column.Value) (column.Valu
 		return append(values, value)
 	}
 	return values
-}
-
-var writers = sync.Pool{New: func() any { return new(column.Writer) }}
-
-// InMemory makes a column of cells without a file.
-func InMemory(cells *column.Cells) (*column.Column, error) {
-	writer := writers.Get().(*column.Writer)
-	defer writers.Put(writer)
-	var data bytes.Buffer
-	if _, err := writer.Write(&data, cells); err != nil {
-		return nil, err
-	}
-	return column.Open("memory", data.Bytes())
 }

@@ -53,17 +53,18 @@ const (
 
 // Job is work that goes on after its request.
 type Job struct {
-	ID       string       `json:"id"`
-	Kind     string       `json:"kind"`
-	Subject  string       `json:"subject" doc:"What it works on."`
-	Actor    string       `json:"actor"`
-	State    string       `json:"state" enum:"running,done,failed,cancelled"`
-	Progress float64      `json:"progress" doc:"From 0 to 1."`
-	Started  time.Time    `json:"started"`
-	Ended    time.Time    `json:"ended,omitzero"`
-	Report   *LoadReport  `json:"report,omitempty"`
-	Purge    *PurgeReport `json:"purge,omitempty"`
-	Error    *Problem     `json:"error,omitempty"`
+	ID       string        `json:"id"`
+	Kind     string        `json:"kind"`
+	Subject  string        `json:"subject" doc:"What it works on."`
+	Actor    string        `json:"actor"`
+	State    string        `json:"state" enum:"running,done,failed,cancelled"`
+	Progress float64       `json:"progress" doc:"From 0 to 1."`
+	Started  time.Time     `json:"started"`
+	Ended    time.Time     `json:"ended,omitzero"`
+	Report   *LoadReport   `json:"report,omitempty"`
+	Ingest   *IngestReport `json:"ingest,omitempty"`
+	Purge    *PurgeReport  `json:"purge,omitempty"`
+	Error    *Problem      `json:"error,omitempty"`
 }
 
 // JobRequest is the request of GetJob and CancelJob.

@@ -48,7 +48,7 @@ type TokensReply struct {
 
 // Named is a request that is just a name.
 type Named struct {
-	Name string `json:"name" arg:"" doc:"Its name."`
+	Name string `json:"name,omitempty" arg:"" doc:"Its name."`
 }
 
 // AuditRequest is the request of Audit.

@@ -17,8 +17,9 @@ type Crowd struct {
 
 // Answer is part of every reply about a crowd.
 type Answer struct {
-	Generation string   `json:"generation"`
-	Warnings   []string `json:"warnings"`
+	Generation string               `json:"generation"`
+	Warnings   []string             `json:"warnings"`
+	Latest     map[string]time.Time `json:"latest,omitempty" doc:"The time of the latest event of each log that the answer draws on."`
 }
 
 // CountRequest is the request of Count.

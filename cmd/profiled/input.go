@@ -19,6 +19,11 @@ import (
 // withInput makes sources mean to the server what they mean here, and then runs do. Pipes are uploaded, and so are the
 // local files for a --server. A pipe is drained first: the command that feeds it may need the store too.
 func (g *globals) withInput(input *wire.Input, need host.Need, do func(*client.Client) error) error {
+	return g.withLocatedInput(input, map[string]string{}, need, do)
+}
+
+// withLocatedInput also notes where each uploaded file came from, unless that was a pipe.
+func (g *globals) withLocatedInput(input *wire.Input, locations map[string]string, need host.Need, do func(*client.Client) error) error {
 	var sources []string
 	found, uploads := make([][]source.File, len(input.Sources)), map[int]source.File{}
 	var err error
@@ -52,6 +57,9 @@ func (g *globals) withInput(input *wire.Input, need host.Need, do func(*client.C
 			sources[i], err = server.Upload(g.ctx, path.Join(append(file.Folders, path.Base(file.Name))...), content)
 			if err = errors.Join(err, content.Close()); err != nil {
 				return err
+			}
+			if info, err := os.Stat(file.Name); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(file.Name, "/dev/") {
+				locations[sources[i]], _ = filepath.Abs(file.Name) // Stat has found it
 			}
 		}
 		return do(server)

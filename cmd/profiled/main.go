@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"profiled/wire"
 )
 
 // Help for the fields of package wire comes from their doc tags, which the OpenAPI document shows too.
@@ -46,6 +49,13 @@ type commandLine struct {
 	Rollback    rollbackCommand    `cmd:"" group:"Load" help:"Go back to the previous generation."`
 	Discard     discardCommand     `cmd:"" group:"Load" help:"Discard the staged generation."`
 
+	Ingest    ingestCommand    `cmd:"" group:"Events" help:"Add files of events to a log."`
+	Log       logCommands      `cmd:"" group:"Events" help:"List, query, trim and drop logs."`
+	View      viewCommands     `cmd:"" group:"Events" help:"Define and query wide tables over logs."`
+	Lookup    lookupCommands   `cmd:"" group:"Events" help:"Load the tables that views look values up in."`
+	Funnel    funnelCommand    `cmd:"" group:"Events" help:"Count the users who took some steps."`
+	Retention retentionCommand `cmd:"" group:"Events" help:"Count who came back, by cohort."`
+
 	Token   tokenCommands  `cmd:"" group:"Administer" help:"Create, list and revoke tokens."`
 	Audit   auditCommand   `cmd:"" group:"Administer" help:"Show who exported, changed, switched or erased what."`
 	Erase   eraseCommand   `cmd:"" group:"Administer" help:"Erase users, and keep them out."`
@@ -59,7 +69,8 @@ func run() int {
 	var line commandLine
 	parser := kong.Must(&line, kong.Name("profiled"), kong.Vars{"version": version()},
 		kong.Description("Exact counts, profiles and exports of users, by their tags."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs))
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs),
+		kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
 	command, err := parser.Parse(os.Args[1:])
 	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && len(os.Args) == 1 {
 		parser.Stdout = os.Stderr

@@ -182,3 +182,12 @@ var unpackPlans = func() (plans [65]unpackPlan) {
 	}
 	return plans
 }()
+
+// Steps stores in dst how many steps each value is above the least, which must fit.
+func (f Frame) Steps(dst []uint32, values []int64) {
+	dst = dst[:len(values)]
+	by := divisorOf(f.Step)
+	for i, v := range values {
+		dst[i] = uint32(by.quotient(uint64(v - f.Min)))
+	}
+}

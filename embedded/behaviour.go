@@ -1,0 +1,218 @@
+package embedded
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"profiled/aggregate"
+	"profiled/column"
+	"profiled/engine"
+	"profiled/events"
+	"profiled/expr"
+	"profiled/internal/bits"
+	"profiled/internal/fault"
+	"profiled/internal/parallel"
+	"profiled/scan"
+	"profiled/wire"
+)
+
+// source is the parts of a log that a filter could match. It refuses a filter that reaches into expired days: users
+// who did something then would pass for users who never did.
+func (s *snapshot) source(name string, where expr.Cond) (*events.Source, error) {
+	log, err := s.log(name)
+	if err != nil {
+		return nil, err
+	}
+	dictionary, err := s.dictionary()
+	zone := s.engine.zone
+	source := &events.Source{Time: &expr.Field{Of: column.Field{Name: log.Time, Type: column.Type{Kind: column.Timestamp}}}, Users: dictionary.Len(), Zone: zone}
+	if from := column.NewClock(zone).Midnight(log.ExpiredBefore); log.ExpiredBefore != 0 && scan.MayHold(where, log.Time, math.MinInt64/4, from-1, zone) {
+		return nil, fault.Conflict.Errorf("the events of %s before %s have expired, so it is not known who did what then; limit it with %s >= '%[2]s'",
+			log.Name, dayText(log.ExpiredBefore), expr.QuoteName(log.Time))
+	}
+	for _, p := range log.parts {
+		if p.File != "" && s.mayHold(where, source.Time, p.Day) {
+			source.Tables = append(source.Tables, s.eventsTable(p, ""))
+		}
+	}
+	return source, err
+}
+
+// behaviour answers the conditions that are about events.
+func (s *snapshot) behaviour(ctx context.Context, cond expr.Cond) (*scan.Set, error) {
+	switch cond := cond.(type) {
+	case *expr.Held:
+		return cond.Users.(*scan.Set), nil
+	case *expr.Did:
+		return expr.Once(&cond.Memo, func() (*scan.Set, error) {
+			source, err := s.source(cond.Log, cond.Where)
+			if err != nil {
+				return nil, err
+			}
+			users, err := source.Did(ctx, cond.Where)
+			return scan.SetOfWords(users), err
+		})
+	case *expr.Reached:
+		progress, err := s.follow(ctx, cond.Chain)
+		if err != nil || len(progress.Users) == 0 {
+			return scan.NewSet(0), err
+		}
+		words := make([]bits.Block, bits.Blocks(int(progress.Users[len(progress.Users)-1])+1))
+		marks := bits.Cast[uint64](words)
+		for i, user := range progress.Users {
+			marks[user/64] |= bits.Bit(int(progress.Depths[i]) >= cond.Depth) << (user % 64)
+		}
+		return scan.SetOfWords(words), nil
+	case *expr.ViewUsers:
+		return expr.Once(&cond.Memo, func() (*scan.Set, error) { return s.viewUsers(ctx, cond) })
+	case *expr.In:
+		return s.testPerUser(ctx, cond)
+	}
+	return nil, fault.Internal.Errorf("the embedded engine cannot answer %T", cond)
+}
+
+func (s *snapshot) follow(ctx context.Context, chain *expr.Chain) (*events.Progress, error) {
+	return expr.Once(&chain.Memo, func() (_ *events.Progress, err error) {
+		filters, byLog, sources := map[string][]expr.Cond{}, map[string]*events.Source{}, []*events.Source{}
+		for _, step := range chain.Steps {
+			filters[step.Log] = append(filters[step.Log], step.Where)
+		}
+		for _, step := range chain.Steps {
+			if byLog[step.Log] == nil {
+				if byLog[step.Log], err = s.source(step.Log, expr.AnyOf(filters[step.Log]...)); err != nil {
+					return nil, err
+				}
+			}
+			sources = append(sources, byLog[step.Log])
+		}
+		return events.Follow(ctx, chain, sources)
+	})
+}
+
+func (s *snapshot) viewUsers(ctx context.Context, cond *expr.ViewUsers) (users *scan.Set, err error) {
+	view, query, err := s.prepare(engine.Question{View: cond.View, Query: wire.Query{Metrics: []string{cond.Metric}, Where: cond.Where}, Now: cond.Now, Permit: cond.Permit})
+	if err != nil {
+		return nil, fault.Invalid.Errorf("users_of: %s", err.Error()) // its position is in another text
+	}
+	data, err := s.dataFor(ctx, view, query, nil)
+	if err != nil {
+		return nil, err
+	}
+	users, err = query.Users(ctx, data)
+	return users, invalid(err)
+}
+
+// perUser is an aggregate of each user with a matching event.
+type perUser struct {
+	ranks  *aggregate.Ranks
+	users  []bits.Block
+	values *column.Cells
+	// zero says that all others have 0, rather than no value.
+	zero bool
+}
+
+func (s *snapshot) perUser(ctx context.Context, of *expr.PerUser) (*perUser, error) {
+	return expr.Once(&of.Memo, func() (*perUser, error) {
+		source, err := s.source(of.Log, of.Where)
+		if err != nil {
+			return nil, err
+		}
+		p := &perUser{zero: of.Fn == "count" || of.Fn == "sum" || of.Fn == "uniq"}
+		if p.users, err = source.Did(ctx, of.Where); err != nil {
+			return nil, err
+		}
+		p.ranks = aggregate.RanksOf(bits.Cast[uint64](p.users))
+		if p.values, err = source.PerUser(ctx, of.Aggregate, p.ranks); err != nil {
+			return nil, err
+		} else if err := p.values.Convert(of.T, nil); err != nil || p.values.Type != of.T {
+			return nil, fault.Invalid.Errorf("%s%s is beyond 64 bits for some user", of.Fn, of.Text)
+		}
+		return p, nil
+	})
+}
+
+func (p *perUser) zeroValue() column.Value {
+	zero, _ := p.values.Type.Parse("0", nil)
+	return zero
+}
+
+func (s *snapshot) testPerUser(ctx context.Context, test *expr.In) (*scan.Set, error) {
+	p, err := s.perUser(ctx, test.Operand.(*expr.Field).Derived.(*expr.PerUser))
+	if err != nil {
+		return nil, err
+	}
+	words, members := make([]bits.Block, len(p.users)), p.ranks.Members()
+	marks := bits.Cast[uint64](words)
+	if p.zero && test.Ranges.Contain(p.zeroValue()) {
+		for i := range words {
+			bits.AndNot(&words[i], bits.Full, &p.users[i])
+		}
+	}
+	var small [1 << 10]uint64 // most counts and sums are, and are tested once
+	for key := 0; key < len(small) && !p.values.Type.Labelled(); key++ {
+		small[key] = 2 | bits.Bit(test.Ranges.Contain(column.Value{Key: int64(key)}))
+	}
+	for i, key := range p.values.Keys {
+		user, passes := members[p.values.Row(i)], small[key&(1<<10-1)]
+		if uint64(key) >= uint64(len(small)) || passes == 0 {
+			passes = bits.Bit(test.Ranges.Contain(p.values.Value(i)))
+		}
+		marks[user/64] |= passes & 1 << (user % 64)
+	}
+	return scan.SetOfWords(words), nil
+}
+
+// perUserField is an aggregate as a column by ordinal, for arithmetic.
+func (s *snapshot) perUserField(ctx context.Context, of *expr.PerUser) (scan.Field, error) {
+	p, err := s.perUser(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	values, ranks, cells := &column.Cells{Type: p.values.Type}, make([]uint32, len(p.users)*bits.BlockRows), new(column.Cells)
+	values.Append(p.values, 0)
+	other := uint32(column.Nowhere)
+	if p.zero {
+		other = uint32(p.ranks.N)
+		values.Add(p.ranks.N, p.zeroValue())
+	}
+	for user := range ranks {
+		if ranks[user] = p.ranks.Of(int64(user)); ranks[user] == column.Nowhere {
+			ranks[user] = other
+		}
+	}
+	cells.Pick(values, ranks)
+	c, err := column.InMemory(cells)
+	return scan.Field{{Column: c}}, err
+}
+
+// Hold implements engine.Snapshot.
+func (s *snapshot) Hold(ctx context.Context, cond expr.Cond) (expr.Cond, error) {
+	users, err := s.set(ctx, s.population, cond)
+	return &expr.Held{Users: users}, err
+}
+
+// MedianGaps implements engine.Snapshot.
+func (s *snapshot) MedianGaps(ctx context.Context, chain *expr.Chain, among expr.Cond) ([]float64, error) {
+	users, err := s.set(ctx, s.population, among)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.follow(ctx, chain)
+	if err != nil {
+		return nil, err
+	}
+	medians := slices.Repeat([]float64{math.NaN()}, p.Steps-1)
+	return medians, parallel.Each(ctx, len(medians), func(_, step int) error {
+		var gaps []float64
+		for i, depth := range p.Depths {
+			if int(depth) > step+1 && users.Has(p.Users[i]) {
+				gaps = append(gaps, float64(p.Times[i*p.Steps+step+1]-p.Times[i*p.Steps+step])/column.Second)
+			}
+		}
+		if len(gaps) > 0 {
+			medians[step] = aggregate.Quantile(gaps, 0.5)
+		}
+		return nil
+	})
+}

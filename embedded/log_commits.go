@@ -1,0 +1,310 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"profiled/abswitch"
+	"profiled/aggregate"
+	"profiled/column"
+	"profiled/events"
+	"profiled/internal/bits"
+	"profiled/internal/parallel"
+	"profiled/tagstore"
+	"profiled/views"
+)
+
+// eventsChange is a change of logs, views or lookup tables. Most of its work is done beside the live state, while
+// live batches and queries go on. What those have changed meanwhile is made up for at the switch.
+type eventsChange struct {
+	// snapshot is the state that it began with, to be edited.
+	*snapshot
+	draft *abswitch.Draft
+	// built has, by the file of its events, each part that is ready for the new views.
+	built sync.Map
+	// broken has the logs with a view that did not work before, which must not stop work on others.
+	broken map[string]bool
+}
+
+// editing returns a snapshot of a state that is being edited. It has the live tags, but not the whole population.
+func (e *Engine) editing(st *state) (*snapshot, error) { return e.newSnapshot(st, "", nil) }
+
+// changeEvents runs prepare, if any, without the writing lock, and then edit with it.
+func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) error, edit func(next *snapshot) error) error {
+	release, err := e.startLoading(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	base, c := *e.pin(), &eventsChange{draft: e.store.Begin(), broken: map[string]bool{}}
+	defer base.pin.Release()
+	defer c.draft.Abandon()
+	return parallel.Guard(func() (err error) {
+		if c.snapshot, err = e.editing(&base); err != nil {
+			return err
+		}
+		for _, log := range c.logs {
+			_, problem := c.partMaker(log)
+			c.broken[log.Name] = problem != nil
+		}
+		if prepare != nil {
+			err = prepare(c)
+		}
+		if err = cmp.Or(err, c.draft.Wait()); err != nil {
+			return err
+		}
+		e.writing.Lock()
+		defer e.writing.Unlock()
+		next, err := e.editing(e.next())
+		if err != nil {
+			return err
+		} else if err = edit(next); err == errUnchanged { //nolint:errorlint // it is never wrapped
+			return nil
+		} else if err = cmp.Or(err, next.completeAll(ctx, c), ctx.Err()); err != nil {
+			return err
+		}
+		if err := e.checkpointWith(c.draft, next.state); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(e.current.logs, func(log *eventLog) bool { return e.current.mergeable(log) != nil }) {
+			e.tidy() // the new parts could not be read before their commit
+		}
+		return nil
+	})
+}
+
+// tidy makes a checkpoint that nobody waits for. It needs the writing lock.
+func (e *Engine) tidy() {
+	if err := parallel.Guard(e.checkpoint); err != nil {
+		slog.Error("merging and expiring events", "error", err)
+	}
+}
+
+// completeAll brings every part into line with the views.
+func (s *snapshot) completeAll(ctx context.Context, c *eventsChange) error {
+	s.compiled.Clear()
+	for _, old := range s.logs {
+		log := s.editLog(old.Name)
+		m, err := s.partMaker(log)
+		if err != nil && c.broken[log.Name] {
+			continue
+		} else if err != nil {
+			return err
+		}
+		for _, p := range log.parts {
+			if file := p.memory[p.File]; file != nil { // once it is in the draft it cannot be read
+				log.addUsers(events.UsersOf(file.Cells(aggregate.User.Of.Name)))
+			}
+		}
+		err = parallel.Each(ctx, len(log.parts), func(_, i int) error {
+			p := log.parts[i]
+			if built, ok := c.built.Load(p.File); ok && p.File != "" {
+				log.parts[i] = built.(*part)
+				return nil
+			}
+			completed, err := m.complete(ctx, p)
+			if err != nil || completed == p {
+				return err
+			}
+			if log.parts[i], err = completed.saved(c.draft); err == nil && p.File != "" {
+				c.built.Store(p.File, log.parts[i])
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveEvents expires and merges parts, and puts all logs, views and lookup tables in the manifest.
+func (e *Engine) saveEvents(m *abswitch.Manifest, next *state, draft *abswitch.Draft) error {
+	if len(next.logs)+len(next.lookups)+len(m.Logs)+len(m.Lookups) == 0 {
+		return nil
+	}
+	s, err := e.editing(next)
+	if err != nil {
+		return err
+	}
+	s.expire()
+	return s.saveLogs(m, draft)
+}
+
+func (s *snapshot) saveLogs(m *abswitch.Manifest, draft *abswitch.Draft) error {
+	m.Logs, m.Views, m.Lookups = nil, s.defined, s.lookups
+	for _, old := range s.logs {
+		log := s.editLog(old.Name)
+		if err := s.saveLog(log, draft); err != nil {
+			return err
+		}
+		m.Logs = append(m.Logs, log.Log)
+	}
+	s.eventState = eventsOf(m)
+	return nil
+}
+
+func (s *snapshot) saveLog(log *eventLog, draft *abswitch.Draft) (err error) {
+	if err := cmp.Or(s.saveUsers(log, draft), s.mergeParts(log, draft)); err != nil {
+		return err
+	}
+	log.Parts = nil
+	for _, p := range log.parts {
+		if p.File == "" && len(p.Views) == 0 {
+			continue
+		} else if p, err = p.saved(draft); err != nil {
+			return err
+		}
+		log.Parts = append(log.Parts, p.Part)
+	}
+	if log.receipts == nil && log.recent == nil {
+		return nil
+	} else if err := s.editReceipts(log); err != nil {
+		return err
+	}
+	log.Batches, err = draft.Write("batches", func(out io.Writer) error { return log.receipts.Write(out, s.engine.Now()) })
+	return err
+}
+
+func (s *snapshot) mergeParts(log *eventLog, draft *abswitch.Draft) error {
+	groups := s.mergeable(log)
+	m, broken := s.partMaker(log)
+	if broken != nil {
+		return nil //nolint:nilerr // the parts are right as they are
+	}
+	merged, ctx := make([]*part, len(groups)), context.Background()
+	err := parallel.Each(ctx, len(groups), func(_, i int) error {
+		frame, err := m.frame(groups[i]...)
+		if err != nil {
+			return err
+		}
+		parts, err := m.make(ctx, frame)
+		if err == nil {
+			merged[i], err = parts[0].saved(draft)
+		}
+		return err
+	})
+	gone := map[*part]bool{}
+	for _, p := range slices.Concat(groups...) {
+		gone[p] = true
+	}
+	log.parts = append(slices.DeleteFunc(log.parts, func(p *part) bool { return gone[p] }), merged...)
+	return err
+}
+
+// saveUsers writes a log's users if they have changed. A part that cannot be read yet has put its own in added.
+func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
+	old, users := roaring.New(), roaring.New()
+	if log.Users != "" && s.pin.Has(log.Users) {
+		stored, err := s.users(log.Users)
+		if err != nil {
+			return err
+		}
+		old = stored.Bitmap
+	}
+	dictionary, err := s.dictionary()
+	if err != nil {
+		return err
+	}
+	var marks []uint64
+	for _, p := range log.parts {
+		if p.memory[p.File] != nil || log.recount && s.pin.Has(p.File) {
+			file, err := s.file(p, p.File)
+			if err != nil {
+				return err
+			}
+			marks = bits.Resize(marks, (dictionary.Len()+63)/64)
+			events.Mark(marks, file.Cells(aggregate.User.Of.Name).Keys)
+		}
+	}
+	if users.FromDense(marks, false); log.added != nil {
+		users.Or(log.added)
+	}
+	if !log.recount {
+		users.Or(old)
+	}
+	if !users.Equals(old) || log.recount {
+		users.RunOptimize()
+		log.Users, err = draft.Write("users", func(out io.Writer) error { return tagstore.WriteMembers(out, users) })
+	}
+	return err
+}
+
+// expire drops the events and cells of the days that are no longer kept, and reports whether there were any.
+func (s *snapshot) expire() (expired bool) {
+	today := column.NewClock(s.engine.zone).Date(s.engine.Now().UnixMicro())
+	viewsFrom := map[string]int64{}
+	s.defined = slices.Clone(s.defined)
+	for i := range s.defined {
+		if view, _ := s.liveView(i); view.keep > 0 {
+			s.defined[i].ExpiredBefore = today - int64(view.keep)
+			viewsFrom[s.defined[i].Name] = s.defined[i].ExpiredBefore
+		}
+	}
+	s.compiled.Clear()
+	for _, old := range s.logs {
+		log := s.editLog(old.Name)
+		for i, p := range log.parts {
+			from := today - int64(log.Keep)
+			events, next := log.Keep > 0 && p.Day < from && p.File != "", p.edited()
+			for name, cells := range p.Views {
+				if from, ok := viewsFrom[name]; ok && p.Day < from {
+					delete(next.Views, name)
+				} else if events {
+					cells.Stamps = ""
+					next.Views[name] = cells
+				}
+			}
+			if events {
+				next.File, log.ExpiredBefore, log.recount = "", max(log.ExpiredBefore, from), true
+			}
+			if events || len(next.Views) < len(p.Views) {
+				log.parts[i], expired = next, true
+			}
+		}
+	}
+	return expired
+}
+
+// expireAfter is how often a running engine looks for days that have expired. Every checkpoint does so too.
+const expireAfter = 10 * time.Minute
+
+func (e *Engine) expireOnTime() {
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	if e.journal.closed {
+		return
+	}
+	if s, err := e.editing(e.next()); err == nil && s.expire() {
+		e.tidy()
+	}
+	e.expiry.Reset(expireAfter)
+}
+
+// KeepLog implements engine.Engine.
+func (e *Engine) KeepLog(ctx context.Context, name string, days int) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+		_, err := next.log(name)
+		if err == nil {
+			next.editLog(name).Keep = days
+		}
+		return err
+	})
+}
+
+// usersOfCells returns the columns of a part's cells that have ordinals.
+func usersOfCells(frame *events.Frame) (found []*column.Cells) {
+	for name, cells := range frame.Columns {
+		if views.HoldsUsers(name) {
+			found = append(found, cells)
+		}
+	}
+	return found
+}

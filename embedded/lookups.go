@@ -1,0 +1,135 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"profiled/abswitch"
+	"profiled/column"
+	"profiled/events"
+	"profiled/expr"
+	"profiled/internal/fault"
+	"profiled/loader"
+	"profiled/wire"
+)
+
+const lookupKeys = "\x00key"
+
+// LoadLookup implements engine.Engine.
+func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Table) error {
+	lookup, frame, reader := abswitch.Lookup{Name: name, Key: table.IDName()}, events.NewFrame(table.Rows), table.NewReader()
+	keys := new(column.Cells)
+	if err := reader.ReadIDs(ctx, keys); err != nil {
+		return err
+	}
+	rows := map[string]uint32{}
+	for i := range keys.Keys {
+		key := keys.Type.Text(keys.Value(i), nil)
+		if earlier, seen := rows[key]; seen && table.Agree() {
+			return fault.Invalid.Errorf("%s repeats the key %.60q of %s; choose a row with --on-duplicate first or last",
+				table.Where(int(keys.Row(i))), key, table.Where(int(earlier)))
+		} else if !seen || table.KeepLast() {
+			rows[key] = keys.Row(i)
+		}
+	}
+	keys.Keep(func(i int) bool { return rows[keys.Type.Text(keys.Value(i), nil)] == keys.Row(i) })
+	frame.Columns[lookupKeys], lookup.Rows = keys, len(rows)
+	for _, f := range table.Fields {
+		cells := new(column.Cells)
+		if err := reader.Read(ctx, f, column.Type{}, cells); err != nil {
+			return err
+		}
+		frame.Columns[f.Name], lookup.Fields = cells, append(lookup.Fields, column.Field{Name: f.Name, Type: cells.Type})
+	}
+	return e.changeEvents(ctx, func(c *eventsChange) (err error) {
+		lookup.File, err = c.draft.Write("lookup", func(out io.Writer) error { return frame.Write(out, func(string) bool { return false }) })
+		return err
+	}, func(next *snapshot) error {
+		next.lookups = slices.Clone(next.lookups)
+		if at, _ := next.findLookup(name); at >= 0 {
+			next.lookups[at] = lookup
+		} else {
+			next.lookups = append(next.lookups, lookup)
+		}
+		return nil
+	})
+}
+
+// DropLookup implements engine.Engine.
+func (e *Engine) DropLookup(ctx context.Context, name string) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+		at, err := next.findLookup(name)
+		if err == nil {
+			next.lookups = slices.Delete(slices.Clone(next.lookups), at, at+1)
+		}
+		return err
+	})
+}
+
+func (s *snapshot) Lookups() []wire.Lookup {
+	all := []wire.Lookup{}
+	for _, l := range s.lookups {
+		all = append(all, wire.Lookup{Name: l.Name, Key: l.Key, Columns: describeColumns(l.Fields), Rows: l.Rows})
+	}
+	return all
+}
+
+func (s *snapshot) lookupColumn(table, name string) (*abswitch.Lookup, column.Field, error) {
+	at, err := s.findLookup(table)
+	if err != nil {
+		return nil, column.Field{}, err
+	}
+	schema := expr.Schema{}
+	for _, field := range s.lookups[at].Fields {
+		schema[column.Fold(field.Name)] = field
+	}
+	field, err := schema.Find(name)
+	if err != nil {
+		return nil, field, fmt.Errorf("in lookup table %s: %w", table, err)
+	}
+	return &s.lookups[at], field, nil
+}
+
+type lookupKey struct{ file, column string }
+
+// lookUp matches keys by their text, as IDs are. A table or a column that is gone has no values.
+func (s *snapshot) lookUp(value lookupValue, rows int, keys *column.Cells) (*column.Cells, error) {
+	lookup, field, _ := s.lookupColumn(value.table, value.column)
+	if lookup == nil {
+		return &column.Cells{Type: column.Type{Kind: column.String}}, nil
+	}
+	file, err := abswitch.Read(s.pin, lookup.File, events.OpenFile)
+	if err != nil {
+		return nil, err
+	}
+	index, err := abswitch.Derive(s.pin, lookupKey{lookup.File, lookupKeys}, func() (map[string]uint32, error) {
+		own, index := file.Cells(lookupKeys), make(map[string]uint32, lookup.Rows)
+		for i := range own.Keys {
+			index[own.Type.Text(own.Value(i), nil)] = own.Row(i)
+		}
+		return index, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	values, err := abswitch.Derive(s.pin, lookupKey{lookup.File, field.Name}, func() (*column.Cells, error) { return file.Cells(field.Name), nil })
+	if err != nil {
+		return nil, err
+	}
+	found, known, clock := slices.Repeat([]uint32{column.Nowhere}, rows), map[int64]uint32{}, column.NewClock(s.engine.zone)
+	for i, key := range keys.Keys {
+		row, ok := known[key]
+		if !ok {
+			if row, ok = index[keys.Type.Text(keys.Value(i), clock)]; !ok {
+				row = column.Nowhere
+			}
+			known[key] = row
+		}
+		found[keys.Row(i)] = row
+	}
+	cells := new(column.Cells)
+	cells.Pick(values, found)
+	return cells, nil
+}

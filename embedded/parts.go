@@ -1,0 +1,206 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"profiled/abswitch"
+	"profiled/column"
+	"profiled/events"
+	"profiled/internal/fault"
+	"profiled/views"
+)
+
+// feeding is a view that a log feeds.
+type feeding struct {
+	*liveView
+	feed *views.Feed
+}
+
+// partMaker builds the parts of one log, with its views' cells. Each call runs on one core, under a guard.
+type partMaker struct {
+	*snapshot
+	log   *eventLog
+	views []feeding
+}
+
+func (s *snapshot) partMaker(log *eventLog) (*partMaker, error) {
+	m := &partMaker{snapshot: s, log: log}
+	for i := range s.defined {
+		view, err := s.liveView(i)
+		if !slices.ContainsFunc(view.logs, func(name string) bool { return strings.EqualFold(name, log.Name) }) {
+			continue
+		} else if err != nil {
+			return nil, fault.Conflict.Errorf("view %s would not work (%s); change or drop it first. Nothing changed", view.stored.Name, err.Error())
+		}
+		m.views = append(m.views, feeding{view, view.Feed(log.Name)})
+	}
+	return m, nil
+}
+
+// stamp adds to a frame the stamps that it lacks.
+func (m *partMaker) stamp(frame *events.Frame, of []feeding, stored func(name string) *column.Cells) (err error) {
+	for _, view := range of {
+		for _, field := range view.feed.Stamps {
+			if name := stampName(view.stored.Name, field); frame.Columns[name] == nil {
+				if frame.Columns[name], err = m.derive(field, frame.Rows, stored); err != nil {
+					return fault.Invalid.Errorf("view %s, %s: %w", view.stored.Name, field.Of.Name, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// make uses up a frame of events, and returns a part in memory for each of its days.
+func (m *partMaker) make(ctx context.Context, frame *events.Frame) (parts []*part, err error) {
+	if err := m.stamp(frame, m.views, frame.Cells); err != nil {
+		return nil, err
+	}
+	for day, own := range frame.ByDay(m.log.Time, column.NewClock(m.engine.zone)) {
+		p := (&part{Part: abswitch.Part{Day: day, Rows: own.Rows, Latest: slices.Max(own.Columns[m.log.Time].Keys)}}).edited()
+		stamps := map[string]*events.Frame{}
+		for _, view := range m.views {
+			stamps[view.stored.Name] = own.Take(stampPrefix(view.stored.Name))
+		}
+		if p.File, err = p.add("events", own, events.Tested); err != nil {
+			return nil, err
+		}
+		for _, view := range m.views {
+			if err := m.build(ctx, p, view, stamps[view.stored.Name]); err != nil {
+				return nil, err
+			}
+		}
+		parts = append(parts, p)
+	}
+	return parts, nil
+}
+
+func (v feeding) expired(p *part) bool {
+	return v.stored.ExpiredBefore != 0 && p.Day < v.stored.ExpiredBefore
+}
+
+// build gives a part that is being edited a view's cells.
+func (m *partMaker) build(ctx context.Context, p *part, view feeding, stamps *events.Frame) (err error) {
+	if view.expired(p) {
+		return nil
+	}
+	name, cells := view.stored.Name, abswitch.Cells{Signature: view.feed.Signature, Refreshes: view.stored.Refreshes}
+	if len(stamps.Columns) > 0 {
+		if cells.Stamps, err = p.add("stamps", stamps, events.Tested); err != nil {
+			return err
+		}
+	}
+	p.Views[name] = cells
+	frame, err := view.Build(ctx, view.feed, m.eventsTable(p, name))
+	if err != nil {
+		return fmt.Errorf("view %s: %w", name, err)
+	}
+	cells.Rows = frame.Rows
+	cells.File, err = p.add("cells", frame, views.Indexed)
+	p.Views[name] = cells
+	return err
+}
+
+// complete returns a part with the cells of just the log's views, as they are now defined.
+func (m *partMaker) complete(ctx context.Context, old *part) (*part, error) {
+	p, changed := old.edited(), false
+	maps.DeleteFunc(p.Views, func(name string, _ abswitch.Cells) bool {
+		return !slices.ContainsFunc(m.views, func(v feeding) bool { return v.stored.Name == name && !v.expired(p) })
+	})
+	for _, view := range m.views {
+		cells := p.Views[view.stored.Name]
+		if p.File == "" || view.expired(p) || cells.Signature == view.feed.Signature && cells.Refreshes == view.stored.Refreshes {
+			continue
+		}
+		file, err := m.file(p, p.File)
+		if err != nil {
+			return nil, err
+		}
+		stamps := events.NewFrame(p.Rows)
+		if cells.Stamps != "" && cells.Refreshes == view.stored.Refreshes {
+			had, err := m.file(p, cells.Stamps)
+			if err != nil {
+				return nil, err
+			}
+			for _, field := range view.feed.Stamps {
+				if name := stampName(view.stored.Name, field); had.Has(name) {
+					stamps.Columns[name] = had.Cells(name)
+				}
+			}
+		}
+		if err := m.stamp(stamps, []feeding{view}, file.Cells); err != nil {
+			return nil, err
+		}
+		if err := m.build(ctx, p, view, stamps); err != nil {
+			return nil, err
+		}
+		changed = true
+	}
+	if !changed && len(p.Views) == len(old.Views) {
+		return old, nil
+	}
+	return p, nil
+}
+
+// frame reads parts' events, with their stamps.
+func (m *partMaker) frame(parts ...*part) (*events.Frame, error) {
+	all := events.NewFrame(0)
+	for _, p := range parts {
+		frame, names := events.NewFrame(p.Rows), []string{p.File}
+		for _, cells := range p.Views {
+			names = append(names, cells.Stamps)
+		}
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+			file, err := m.file(p, name)
+			if err != nil {
+				return nil, err
+			}
+			file.ReadInto(frame)
+		}
+		if len(parts) == 1 {
+			return frame, nil
+		} else if err := all.Append(frame, column.NewClock(m.engine.zone)); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// Parts of fewer than smallPart events are merged when a day has mergeAt of like size, so an event is rewritten only a
+// few times, and a day has only a few small parts.
+const (
+	smallPart = 200_000
+	mergeAt   = 4
+)
+
+// mergeable groups the parts that should become one.
+func (st *state) mergeable(log *eventLog) (groups [][]*part) {
+	days := map[int64][]*part{}
+	for _, p := range log.parts {
+		readable := p.memory != nil || st.pin.Has(p.File)
+		for _, cells := range p.Views {
+			readable = readable && (cells.Stamps == "" || p.memory[cells.Stamps] != nil || st.pin.Has(cells.Stamps))
+		}
+		if readable && p.File != "" && p.Rows < smallPart {
+			days[p.Day] = append(days[p.Day], p)
+		}
+	}
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		parts, rows, n := days[day], 0, 0
+		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.Rows, b.Rows) })
+		for i := 0; i < len(parts) && rows < 4*smallPart; i++ {
+			if rows += parts[i].Rows; rows >= mergeAt*parts[i].Rows*3/4 || parts[i].Rows < smallPart/50 {
+				n = i + 1
+			}
+		}
+		if n > 1 {
+			groups = append(groups, parts[:n])
+		}
+	}
+	return groups
+}

@@ -1,0 +1,283 @@
+package scan
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"profiled/column"
+	"profiled/expr"
+	"profiled/internal/bits"
+	"profiled/internal/parallel"
+)
+
+// Borrow lends scratch space to one of parallel.Each's workers, for Select and Collect, until Return.
+func Borrow(number int) *Worker {
+	w := workers.Get().(*Worker)
+	w.Number = number
+	return w
+}
+
+// Return ends a Borrow.
+func (w *Worker) Return() { workers.Put(w) }
+
+// Select returns those of some rows of a block that match, in out if it must. It needs a guard.
+func (q *Query) Select(w *Worker, block int, among Rows, out *bits.Block) Rows {
+	if w.Block = block; among.N == 0 {
+		return among
+	}
+	return narrow(out, among, q.root.eval(w, among, out))
+}
+
+// Values is a scalar, planned for a table whose fields have no patches.
+type Values struct {
+	scalar expr.Scalar
+	// column is set if the scalar is a field, or f of one.
+	column   *column.Column
+	f        *function
+	zone     *time.Location
+	inputs   inputs
+	programs []*valueProgram
+}
+
+type valueProgram struct {
+	program
+	step step
+	f    function
+}
+
+// PlanValues prepares a scalar. It needs a guard.
+func PlanValues(ctx context.Context, table Table, s expr.Scalar) *Values {
+	p, v := &planner{ctx, table, table.Rows.Count()}, &Values{scalar: s, zone: table.Zone, programs: make([]*valueProgram, parallel.Workers())}
+	if f, ok := functionOfField(s, table.Zone); ok {
+		if v.column = p.field(f.field)[0].Column; f.field == s {
+			return v
+		}
+		v.f = &f
+	}
+	v.inputs = inputs{columns: map[*expr.Field]*column.Column{}, whens: map[*expr.If]node{}, layers: map[*expr.Field]expr.Scalar{}, zone: p.Zone}
+	p.resolve(&v.inputs, s)
+	return v
+}
+
+// Column is the column, if the scalar is a field.
+func (v *Values) Column() *column.Column {
+	if v.f != nil {
+		return nil
+	}
+	return v.column
+}
+
+func (v *Values) program(w *Worker) *valueProgram {
+	if v.programs[w.Number] == nil {
+		p := &valueProgram{program: program{inputs: &v.inputs, readers: map[*column.Column]*column.Reader{}}}
+		p.f, _ = functionOfField(v.scalar, v.zone)
+		v.programs[w.Number] = p
+	}
+	return v.programs[w.Number]
+}
+
+// Constant returns the one value that all of some rows of a block have, if the block's range shows it.
+func (v *Values) Constant(w *Worker, block int, rows Rows) (value column.Value, ok bool) {
+	if literal, ok := v.scalar.(*expr.Literal); ok {
+		return literal.Value, !literal.Missing
+	}
+	c := v.column
+	if c == nil || c.Type.List || c.BlockRows(block) < rows.N {
+		return value, false
+	}
+	scratch := w.take()
+	defer w.give(scratch)
+	low, high := c.BlockRange(block)
+	if value, ok = c.Value(low), low == high; v.f != nil {
+		f := v.program(w).f
+		last, lastOutcome := f.apply(c.Value(high))
+		first, outcome := f.apply(value)
+		value, ok = first, outcome == expr.OK && lastOutcome == expr.OK && (ok || f.monotonic && first == last)
+	}
+	return value, ok && (c.BlockRows(block) == bits.BlockRows || bits.AndCount(rows.Block, c.Present(block, scratch)) == rows.N)
+}
+
+// Selection is some rows of a block, as a set and as a list. Cells number them from First on.
+type Selection struct {
+	Block, First int
+	Rows         Rows
+	List         []uint16
+}
+
+// Collect appends the values of those selected rows that are in only, or of all if that is the selection's own Rows.
+func (v *Values) Collect(w *Worker, s Selection, only Rows, dst *column.Cells) {
+	if w.Block = s.Block; only.N == 0 {
+		return
+	}
+	var owners []uint16
+	var keys []int64
+	value, constant := v.Constant(w, s.Block, only)
+	switch c := v.Column(); {
+	case constant:
+		if owners = s.List; only.N < len(s.List) {
+			owners = w.List(only.Block)
+		}
+		if dst.Type.Labelled() {
+			value.Key = dst.Labels.Intern(value.Label)
+		}
+		keys = extend(w, s, owners, false, dst)
+		for i := range keys {
+			keys[i] = value.Key
+		}
+	case c != nil:
+		if w.Reader.Seek(c, s.Block); only.N == len(s.List) && (w.Reader.Present == bits.Full || bits.AndCount(only.Block, w.Reader.Present) == only.N) {
+			owners, keys = w.Reader.Gather(s.List)
+		} else {
+			owners, keys = w.gather(c, only.Block)
+		}
+		added := extend(w, s, owners, c.Type.List, dst)
+		if copy(added, keys); c.Type.Labelled() {
+			labels := column.NewRenumbering(c.Labels.Count, len(keys), func(key int64) int64 { return dst.Labels.Intern(c.Labels.At(int(key))) })
+			for i, key := range added {
+				added[i] = labels.Of(key)
+			}
+		}
+	default:
+		v.compute(w, s, only, dst)
+	}
+}
+
+// extend makes room for a value of each owner.
+func extend(w *Worker, s Selection, owners []uint16, repeats bool, dst *column.Cells) []int64 {
+	if len(owners) == len(s.List) && !repeats {
+		return dst.Extend(s.First, len(owners))
+	}
+	w.places = bits.Resize(w.places, len(owners))
+	if first := s.List[0]; int(s.List[len(s.List)-1]-first) == len(s.List)-1 {
+		for i, row := range owners {
+			w.places[i] = uint32(s.First) + uint32(row-first)
+		}
+		return dst.ExtendRows(w.places)
+	}
+	w.codes = bits.Resize(w.codes, bits.BlockRows)
+	for i, row := range s.List {
+		w.codes[row] = uint16(i)
+	}
+	for i, row := range owners {
+		w.places[i] = uint32(s.First) + uint32(w.codes[row])
+	}
+	return dst.ExtendRows(w.places)
+}
+
+func (v *Values) compute(w *Worker, s Selection, only Rows, dst *column.Cells) {
+	p := v.program(w)
+	if p.step == nil {
+		p.step = p.compile(v.scalar)
+	}
+	p.start(w, only)
+	owners, keys := make([]uint16, 0, only.N), make([]int64, 0, only.N)
+	for p.chunk = 0; p.chunk < bits.BlockRows/bits.ChunkRows; p.chunk++ {
+		want := chunkOf(only.Block, p.chunk)
+		if *want == (bits.Mask{}) {
+			continue
+		}
+		result := p.step(want)
+		for row := range rowsOf(&result.valid) {
+			value := result.at(row)
+			if result.labels != nil {
+				value.Key = dst.Labels.Intern(value.Label)
+			}
+			owners, keys = append(owners, uint16(p.chunk*bits.ChunkRows+row)), append(keys, value.Key)
+		}
+	}
+	copy(extend(w, s, owners, false, dst), keys)
+}
+
+// CollectAll returns a scalar's values for all of a table's rows, which are 0 to n-1. It needs a guard.
+func CollectAll(ctx context.Context, table Table, s expr.Scalar) *column.Cells {
+	w, v, cells := Borrow(0), PlanValues(ctx, table, s), &column.Cells{Type: s.Type()}
+	defer w.Return()
+	for block, list := 0, new(bits.RowList); block < table.Rows.Blocks(); block++ {
+		rows := table.Rows.Block(block)
+		v.Collect(w, Selection{block, block * bits.BlockRows, rows, rows.Rows(list)}, rows, cells)
+	}
+	return cells
+}
+
+// MayHold reports whether a condition could hold for a row whose timestamp field is from low to high. It looks only at
+// tests of that field, and of monotonic functions of it.
+func MayHold(cond expr.Cond, field string, low, high int64, zone *time.Location) bool {
+	may := func(c expr.Cond) bool { return MayHold(c, field, low, high, zone) }
+	switch cond := cond.(type) {
+	case expr.Const:
+		return bool(cond)
+	case *expr.And:
+		return !slices.ContainsFunc(cond.All, func(c expr.Cond) bool { return !may(c) }) && !slices.ContainsFunc(cond.Except, func(c expr.Cond) bool {
+			_, all := timeTest(c, field, low, high, zone)
+			return all
+		})
+	case *expr.Or:
+		return slices.ContainsFunc(cond.Terms, may)
+	}
+	some, _ := timeTest(cond, field, low, high, zone)
+	return some
+}
+
+func timeTest(cond expr.Cond, field string, low, high int64, zone *time.Location) (some, all bool) {
+	test, ok := cond.(*expr.In)
+	if !ok {
+		return true, false
+	}
+	f, ok := functionOfField(test.Operand, zone)
+	if !ok || !f.monotonic || f.field.Of.Name != field {
+		return true, false
+	}
+	first, firstOutcome := f.apply(column.Value{Key: low})
+	last, lastOutcome := f.apply(column.Value{Key: high})
+	if firstOutcome != expr.OK || lastOutcome != expr.OK {
+		return true, false
+	}
+	keys := new(keySet)
+	for _, r := range test.Ranges {
+		keys.add(r.Keys())
+	}
+	return keys.covers(min(first.Key, last.Key), max(first.Key, last.Key))
+}
+
+// At returns the values of any rows, in any order, as rows from 0 on. The field is not a list. It needs a guard.
+func (f Field) At(rows []uint32) *column.Cells {
+	starts := make([]uint32, bits.BlockRows+1)
+	if len(rows) < len(starts) {
+		starts = starts[:slices.Max(append(slices.Clip(rows), 0))/bits.BlockRows+2]
+	}
+	for _, row := range rows {
+		starts[row/bits.BlockRows+1]++
+	}
+	for block := 1; block < len(starts); block++ {
+		starts[block] += starts[block-1]
+	}
+	order := make([]uint64, len(rows)) // each row below its place, by block
+	for i, row := range rows {
+		order[starts[row/bits.BlockRows]] = uint64(i)<<32 | uint64(row)
+		starts[row/bits.BlockRows]++
+	}
+	w, scratch := Borrow(0), new(bits.Block)
+	defer w.Return()
+	cells, present := &column.Cells{Type: f.Type(), Keys: make([]int64, len(rows))}, make([]bool, len(rows))
+	for l, layer := range f {
+		labels := column.NewRenumbering(layer.Labels.Count, len(rows), func(key int64) int64 { return cells.Labels.Intern(layer.Labels.At(int(key))) })
+		for from := 0; from < len(order); {
+			block, covered := int(uint32(order[from])/bits.BlockRows), bits.Full
+			if w.Reader.Seek(layer.Column, block); l > 0 {
+				covered = layer.Cover.words(block, scratch)
+			}
+			for end := int(starts[block]); from < end; from++ {
+				if row, i := uint16(order[from]), order[from]>>32; covered.Has(row) {
+					if cells.Keys[i], present[i] = w.Reader.Key(row); present[i] && cells.Type.Labelled() {
+						cells.Keys[i] = labels.Of(cells.Keys[i])
+					}
+				}
+			}
+		}
+	}
+	if slices.Contains(present, false) {
+		cells.Keep(func(i int) bool { return present[i] })
+	}
+	return cells
+}

@@ -1,0 +1,92 @@
+// Package views keeps wide tables over event logs. A view's part has a cell for each combination of time bucket and
+// dimensions in one part of a log, with the states of its metrics. Building a part, and answering from cells or from raw
+// events, are all the same grouping and reducing.
+package views
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Definition is a view as it is written.
+type Definition struct {
+	Name       string
+	Bucket     string
+	Keep       string
+	Dimensions ordered[string]
+	Logs       ordered[LogDefinition]
+	Derived    ordered[string]
+}
+
+// LogDefinition is what one log feeds.
+type LogDefinition struct {
+	Where   string
+	Metrics ordered[string]
+}
+
+type entry[T any] struct {
+	name  string
+	value T
+}
+
+// ordered is a mapping that keeps its order.
+type ordered[T any] []entry[T]
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (o *ordered[T]) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: expected lines of the form name: value", node.Line)
+	}
+	for i := 0; i < len(node.Content); i += 2 {
+		e, value := entry[T]{name: node.Content[i].Value}, node.Content[i+1]
+		for k := 0; value.Kind == yaml.MappingNode && k < len(value.Content); k += 2 {
+			if key := value.Content[k]; key.Value != "where" && key.Value != "metrics" {
+				return fmt.Errorf("line %d: a log has where and metrics, and no %s", key.Line, key.Value)
+			}
+		}
+		if err := value.Decode(&e.value); err != nil {
+			return err
+		}
+		*o = append(*o, e)
+	}
+	return nil
+}
+
+// Parse reads a definition in YAML or JSON.
+func Parse(text string) (*Definition, error) {
+	d, decoder := new(Definition), yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(d); err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New(strings.NewReplacer("yaml: ", "", "unmarshal errors:\n  ", "", " in type views.Definition", "").Replace(err.Error()))
+	}
+	if len(d.Logs) == 0 {
+		return nil, errors.New("a view needs logs, each with its metrics")
+	}
+	_, err := KeepDays(d.Keep)
+	return d, err
+}
+
+// LogNames lists the logs that feed it.
+func (d *Definition) LogNames() (names []string) {
+	for _, log := range d.Logs {
+		names = append(names, log.name)
+	}
+	return names
+}
+
+// KeepDays reads how many days before today to keep. It is 0 for ever.
+func KeepDays(text string) (int, error) {
+	if text == "" || text == "forever" {
+		return 0, nil
+	}
+	days, err := strconv.ParseInt(strings.TrimSuffix(text, "d"), 10, 20)
+	if err != nil || days < 1 || !strings.HasSuffix(text, "d") {
+		return 0, fmt.Errorf("keep takes whole days, like 92d, or forever; not %q", text)
+	}
+	return int(days), nil
+}

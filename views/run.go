@@ -1,0 +1,400 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"profiled/aggregate"
+	"profiled/column"
+	"profiled/events"
+	"profiled/expr"
+	"profiled/internal/bits"
+	"profiled/internal/fault"
+	"profiled/internal/parallel"
+	"profiled/scan"
+)
+
+// Data is what a query reads.
+type Data struct {
+	// Tables are parts, of cells or of events. Sides and Days have the side and the day of each.
+	Tables []scan.Table
+	Sides  []*Side
+	Days   []int64
+	// Known has the first day of each metric, by signature, that came after events had expired.
+	Known map[string]int64
+	// Users is above every ordinal. Allowed, unless it is nil, is those who count in sets.
+	Users   int
+	Allowed *scan.Set
+	Zone    *time.Location
+}
+
+// Result is a page of groups.
+type Result struct {
+	Columns []*column.Cells
+	// Rows are on this page, and Total on all.
+	Rows, Total int
+}
+
+// run is a query in progress. It first finds the groups, then works out for all of them only what choosing the page
+// needs, and the rest for the page alone.
+type run struct {
+	*Query
+	Data
+	ctx    context.Context
+	tasks  []task
+	groups int
+	keys   []*column.Cells
+}
+
+// task is the selected rows of one block, in runs of rows with the same group.
+type task struct {
+	events.Task
+	rows scan.Rows
+	runs []rowRun
+	// groups has the query's group for each of the block's own, and keys their keys.
+	groups []uint32
+	keys   []*column.Cells
+}
+
+// rowRun is n of the selected rows, the first and last of which are given.
+type rowRun struct {
+	group, n    uint32
+	first, last uint16
+}
+
+// Run answers the query. It needs a guard.
+func (q *Query) Run(ctx context.Context, data Data) (*Result, error) {
+	r := &run{Query: q, Data: data, ctx: ctx}
+	if err := r.findGroups(); err != nil {
+		return nil, err
+	}
+	all := &sheet{rows: r.groups, cells: map[string]*column.Cells{}}
+	if err := r.fill(all, q.early, nil); err != nil {
+		return nil, err
+	}
+	page, total, err := r.choosePage(all)
+	if err != nil {
+		return nil, err
+	}
+	chosen := &sheet{rows: len(page), cells: map[string]*column.Cells{}}
+	for name, cells := range all.cells {
+		chosen.cells[name] = new(column.Cells)
+		chosen.cells[name].Pick(cells, page)
+	}
+	fields := slices.Clone(q.late)
+	for _, key := range q.results[:len(r.keys)] {
+		fields = append(fields, key.(*expr.Field))
+	}
+	if err := r.fill(chosen, fields, page); err != nil {
+		return nil, err
+	}
+	result := &Result{Rows: len(page), Total: total}
+	for _, s := range q.results {
+		result.Columns = append(result.Columns, r.evaluate(chosen, s))
+	}
+	return result, nil
+}
+
+func (r *run) findGroups() error {
+	type plan struct {
+		where *scan.Query
+		keys  []*scan.Values
+	}
+	plans, err := events.PlanAll(r.ctx, r.Tables, func(i int) plan {
+		p := plan{where: aggregate.MustPlan(r.ctx, r.Tables[i], r.Data.Sides[i].Where)}
+		for _, key := range r.Data.Sides[i].keys {
+			p.keys = append(p.keys, scan.PlanValues(r.ctx, r.Tables[i], key))
+		}
+		return p
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range events.Tasks(r.Tables) {
+		r.tasks = append(r.tasks, task{Task: t})
+	}
+	err = events.Each(r.ctx, len(r.tasks), r.Zone, func(w *events.Worker, _, i int) {
+		t := &r.tasks[i]
+		if rows := w.Select(plans[t.Table].where, t.Block, r.Tables[t.Table].Rows.Block(t.Block)); len(rows.List) > 0 {
+			r.groupBlock(w, t, rows, plans[t.Table].keys)
+		}
+	})
+	r.tasks = slices.DeleteFunc(r.tasks, func(t task) bool { return t.rows.N == 0 })
+	r.mergeGroups()
+	return err
+}
+
+func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []*scan.Values) {
+	t.rows, t.keys = scan.Rows{Block: new(*rows.Rows.Block), N: rows.Rows.N}, make([]*column.Cells, len(keys))
+	w.Groups.Reset(len(rows.List))
+	varying := false
+	for i, key := range keys {
+		if _, constant := key.Constant(w.Worker, rows.Block, rows.Rows); !constant {
+			w.Groups.Refine(w.Values(key, r.Data.Sides[t.Table].keys[i].Type(), rows), false)
+			varying = true
+		}
+	}
+	// Number the groups as they first appear, which their first rows then are in order too.
+	of, numbers := w.Groups.Of, make([]uint32, w.Groups.N)
+	var firsts []uint16
+	for from, to := 0, 0; from < len(of); from = to {
+		for to = from + 1; varying && to < len(of) && of[to] == of[from]; {
+			to++
+		}
+		if !varying {
+			to = len(of)
+		}
+		if numbers[of[from]] == 0 {
+			firsts = append(firsts, rows.List[from])
+			numbers[of[from]] = uint32(len(firsts))
+		}
+		t.runs = append(t.runs, rowRun{numbers[of[from]] - 1, uint32(to - from), rows.List[from], rows.List[to-1]})
+	}
+	t.groups, w.Spare = make([]uint32, len(firsts)), bits.Block{}
+	w.Spare.Add(firsts...)
+	first := scan.Selection{Block: rows.Block, Rows: scan.Rows{Block: &w.Spare, N: len(firsts)}, List: firsts}
+	for i, key := range keys {
+		t.keys[i] = &column.Cells{Type: r.Data.Sides[t.Table].keys[i].Type()}
+		key.Collect(w.Worker, first, first.Rows, t.keys[i])
+		if err := t.keys[i].Convert(r.keyTypes[i], w.Clock); err != nil {
+			panic(fault.Invalid.Errorf("%w", err))
+		}
+	}
+}
+
+// mergeGroups groups the blocks' groups.
+func (r *run) mergeGroups() {
+	all, n := make([]*column.Cells, len(r.keyTypes)), 0
+	for i, t := range r.keyTypes {
+		all[i] = &column.Cells{Type: t}
+	}
+	for i := range r.tasks {
+		t := &r.tasks[i]
+		for k, key := range t.keys {
+			all[k].Append(key, n)
+		}
+		n, t.keys = n+len(t.groups), nil
+	}
+	var groups aggregate.Groups
+	groups.Reset(n)
+	for _, key := range all {
+		groups.Refine(key, false)
+	}
+	first, of := groups.Finish(), groups.Of
+	for _, t := range r.tasks {
+		of = of[copy(t.groups, of):]
+	}
+	for _, key := range all {
+		r.keys = append(r.keys, new(column.Cells))
+		r.keys[len(r.keys)-1].Pick(key, first)
+	}
+	if r.groups = groups.N; len(all) == 0 {
+		r.groups = 1 // a total has its row even without events
+	}
+}
+
+// sheet is fields that have been worked out for some groups.
+type sheet struct {
+	rows  int
+	cells map[string]*column.Cells
+}
+
+// table lets the evaluator read a sheet.
+func (r *run) table(s *sheet) scan.Table {
+	columns := map[string]*column.Column{}
+	return scan.Table{Rows: scan.AllRows(s.rows), Zone: r.Zone, Field: func(f *expr.Field) (_ scan.Field, err error) {
+		if columns[f.Of.Name] == nil {
+			cells := &column.Cells{Type: s.cells[f.Of.Name].Type}
+			cells.Append(s.cells[f.Of.Name], 0)
+			if err := cells.Convert(f.Type(), nil); err != nil || cells.Type != f.Type() {
+				return nil, fault.Invalid.Errorf("%s is beyond 64 bits, too large to calculate with", f.Of.Name)
+			}
+			columns[f.Of.Name], err = column.InMemory(cells)
+		}
+		return scan.Field{{Column: columns[f.Of.Name]}}, err
+	}}
+}
+
+func (r *run) evaluate(s *sheet, scalar expr.Scalar) *column.Cells {
+	if field, ok := scalar.(*expr.Field); ok {
+		return s.cells[field.Of.Name]
+	}
+	return scan.CollectAll(r.ctx, r.table(s), scalar)
+}
+
+// choosePage filters and sorts the groups. They come in the order of their keys, which breaks all ties.
+func (r *run) choosePage(all *sheet) (page []uint32, total int, err error) {
+	passed, err := aggregate.MustPlan(r.ctx, r.table(all), r.having).Set(r.ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	var ranks aggregate.Groups
+	ranks.Reset(all.rows)
+	for _, key := range r.order {
+		ranks.Refine(r.evaluate(all, key.Scalar), key.descending)
+	}
+	return Page(&ranks, passed, r.offset, r.limit), passed.Count(), nil
+}
+
+// Page returns a stretch of some rows, in the order of their ranks and then their own.
+func Page(ranks *aggregate.Groups, rows *scan.Set, offset, limit int) []uint32 {
+	places := make([]int, ranks.N+1)
+	for row, rank := range ranks.Of {
+		places[rank+1] += int(bits.Bit(rows.Has(uint32(row))))
+	}
+	for rank := range ranks.N {
+		places[rank+1] += places[rank]
+	}
+	page := make([]uint32, max(min(places[ranks.N]-offset, limit), 0))
+	for row, rank := range ranks.Of {
+		if rows.Has(uint32(row)) {
+			if at := places[rank] - offset; at >= 0 && at < len(page) {
+				page[at] = uint32(row)
+			}
+			places[rank]++
+		}
+	}
+	return page
+}
+
+// fill works out the fields that a sheet lacks, for some groups or, if that is nil, for all.
+func (r *run) fill(s *sheet, fields []*expr.Field, groups []uint32) error {
+	places := slices.Repeat([]uint32{column.Nowhere}, r.groups)
+	for i := range s.rows {
+		if groups == nil {
+			places[i] = uint32(i)
+		} else {
+			places[groups[i]] = uint32(i)
+		}
+	}
+	var metrics, sets []*expr.Field
+	for _, field := range fields {
+		if _, done := s.cells[field.Of.Name]; done {
+			continue
+		}
+		switch s.cells[field.Of.Name] = nil; derived := field.Derived.(type) {
+		case *Metric:
+			metrics = append(metrics, field)
+		case *setExpr:
+			sets = append(sets, field)
+		case groupKey:
+			if s.cells[field.Of.Name] = r.keys[derived]; groups != nil {
+				s.cells[field.Of.Name] = new(column.Cells)
+				s.cells[field.Of.Name].Pick(r.keys[derived], groups)
+			}
+		}
+	}
+	if err := r.reduce(s, metrics, places); err != nil {
+		return err
+	}
+	return r.countSets(s, sets, places, nil)
+}
+
+// slotsOf returns what a table's rows give a metric: nil if its log does not feed it.
+func (r *run) slotsOf(m *Metric, table int) []*aggregate.Slot {
+	slots := slices.Clone(m.slots[r.Data.Sides[table].Log.Name])
+	for i := 0; r.NeedsEvents == "" && i < len(slots); i++ {
+		slots[i] = slots[i].Stored()
+	}
+	return slots
+}
+
+// inputsOf plans metrics' slots for each table.
+func (r *run) inputsOf(metrics []*Metric) ([][][]*aggregate.Input, error) {
+	return events.PlanAll(r.ctx, r.Tables, func(table int) [][]*aggregate.Input {
+		inputs := make([][]*aggregate.Input, len(metrics))
+		for i, m := range metrics {
+			for _, slot := range r.slotsOf(m, table) {
+				inputs[i] = append(inputs[i], aggregate.Plan(r.ctx, r.Tables[table], slot))
+			}
+		}
+		return inputs
+	})
+}
+
+func (r *run) reduce(s *sheet, fields []*expr.Field, places []uint32) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	metrics, sums := make([]*Metric, len(fields)), make([][][]aggregate.Accumulator, len(fields))
+	for i, field := range fields {
+		metrics[i] = field.Derived.(*Metric)
+		for j, slot := range aggregate.SlotsOf(metrics[i].Aggregate) {
+			sums[i] = append(sums[i], nil)
+			for range parallel.Workers() {
+				sums[i][j] = append(sums[i][j], aggregate.New(slot.Kind, metrics[i].types[j], s.rows))
+			}
+		}
+	}
+	inputs, err := r.inputsOf(metrics)
+	if err != nil {
+		return err
+	}
+	tasks := slices.DeleteFunc(slices.Clone(r.tasks), func(t task) bool {
+		return !slices.ContainsFunc(inputs[t.Table], func(slots []*aggregate.Input) bool { return slots != nil })
+	})
+	err = events.Each(r.ctx, len(tasks), r.Zone, func(w *events.Worker, stretch, t int) {
+		rows := tasks[t].wanted(w, places)
+		for i := 0; i < len(metrics) && len(rows.List) > 0; i++ {
+			for j, input := range inputs[tasks[t].Table][i] {
+				sums[i][j][stretch].Add(w.Codes, input.Read(&w.Scratch, rows, metrics[i].types[j], w.Clock))
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for i, m := range metrics {
+		var states [][]*column.Cells
+		for _, slot := range sums[i] {
+			states = append(states, aggregate.Merge(slot, s.rows))
+		}
+		s.cells[fields[i].Of.Name] = r.withoutUnknown(aggregate.Result(m.Aggregate, states, s.rows), []*Metric{m}, places)
+	}
+	return nil
+}
+
+// wanted selects the task's rows whose groups have a place, and leaves those places in w.Codes.
+func (t *task) wanted(w *events.Worker, places []uint32) scan.Selection {
+	rows := w.Selection(t.Block, t.rows)
+	w.Codes = bits.Resize(w.Codes, len(rows.List))
+	from, n := 0, 0
+	for _, run := range t.runs {
+		if place := places[t.groups[run.group]]; place != column.Nowhere {
+			if n < from {
+				copy(rows.List[n:], rows.List[from:from+int(run.n)])
+			}
+			codes := w.Codes[n : n+int(run.n)]
+			for i := range codes {
+				codes[i] = place
+			}
+			n += len(codes)
+		}
+		from += int(run.n)
+	}
+	if n < len(rows.List) {
+		w.Rows, rows.List, w.Codes = bits.Block{}, rows.List[:n], w.Codes[:n]
+		w.Rows.Add(rows.List...)
+		rows.Rows = scan.Rows{Block: &w.Rows, N: n}
+	}
+	return rows
+}
+
+// withoutUnknown makes a value missing where its group has a day from before one of its metrics was kept.
+func (r *run) withoutUnknown(cells *column.Cells, metrics []*Metric, places []uint32) *column.Cells {
+	unknown := map[uint32]bool{}
+	for _, m := range metrics {
+		if since, late := r.Known[m.Signature]; late {
+			for _, t := range r.tasks {
+				for i := 0; r.Days[t.Table] < since && i < len(t.groups); i++ {
+					unknown[places[t.groups[i]]] = true
+				}
+			}
+		}
+	}
+	if len(unknown) > 0 {
+		cells.Keep(func(i int) bool { return !unknown[cells.Row(i)] })
+	}
+	return cells
+}
