@@ -114,7 +114,7 @@ func (c *checker) relate(op Op, left *Node, l Scalar, right *Node, r Scalar) Con
 }
 
 func (c *checker) mention(operand Scalar, equal Range, n *Node) {
-	if field, ok := operand.(*Field); ok && len(c.within) == 0 {
+	if field, ok := operand.(*Field); ok && field.Derived == nil && len(c.within) == 0 {
 		c.result.Mentions = append(c.result.Mentions, Mention{field.Of, equal, n})
 	}
 }
