@@ -19,7 +19,8 @@ type Progress struct {
 	// Users are the ordinals of those who did the first step, and Depths how many steps each did.
 	Users  []uint32
 	Depths []uint8
-	// Times has, for each user and step, when it was done in the first chain that came so far.
+	// Times has, for each user and step, when it was done in the first chain that came so far. Of chains that got
+	// there together, that is the one that started last.
 	Times []int64
 	Steps int
 }
@@ -182,7 +183,7 @@ func (f *follower) follow(events []stepEvent, times []int64) (depth int) {
 					for i := done; i <= step; i++ {
 						chain[i] = now
 					}
-					if step >= depth {
+					if step >= depth || step == depth-1 && times[step] == now {
 						depth = step + 1
 						copy(times, chain[:depth])
 					}
