@@ -132,6 +132,9 @@ func (q *session) newCalendar(unit, weekStart string, period wire.Period, log wi
 	case "month":
 		c.first = c.first.AddDate(0, 0, 1-c.first.Day())
 	}
+	if period.From == "" && c.start(0) < log.ExpiredBefore { // part of it is unknown
+		c.first = c.date(1)
+	}
 	last := log.Latest.UnixMicro()
 	if moment, ok := column.ParseMoment(period.To); ok {
 		last = moment.Timestamp(clock) - 1
