@@ -23,9 +23,9 @@ type Accumulator interface {
 func New(kind Kind, types []column.Type, groups int) Accumulator {
 	switch {
 	case kind == Sum && types[0].Kind == column.Float:
-		return floatSums(make([]float64, groups))
+		return floatSums(bits.Resize([]float64{}, groups))
 	case kind == Sum:
-		return &exactSums{t: types[0], low: make([]int64, groups)}
+		return &exactSums{t: types[0], low: bits.Resize([]int64{}, groups)}
 	case kind >= Set:
 		return &lists{all: column.Cells{Type: types[0]}, distinct: kind == Set, groups: groups}
 	default:
@@ -72,6 +72,8 @@ type exactSums struct {
 	t    column.Type
 	low  []int64
 	high map[uint32]*big.Int
+	// bound is at least the size of any of low.
+	bound int64
 }
 
 func (s *exactSums) spill(group uint32, n *big.Int) {
@@ -97,19 +99,12 @@ func (s *exactSums) Add(groups []uint32, inputs []*column.Cells) {
 	if len(in.Keys) == 0 {
 		return
 	}
-	if low, high := bits.MinMax(in.Keys); !in.Type.Wide && len(in.Rows) == 0 && -1<<30 < low && high < 1<<30 {
-		// A view's cells are sorted, so groups come in runs, whose sums can wait in a register.
-		run, sum := groups[0], int64(0)
-		for i, group := range groups[:len(in.Keys)] {
-			if group != run {
-				s.add(run, sum)
-				run, sum = group, 0
-			}
-			sum += in.Keys[i]
-		}
-		s.add(run, sum)
+	if low, high := bits.MinMax(in.Keys); !in.Type.Wide && len(in.Rows) == 0 && -1<<30 < low && high < 1<<30 && s.bound < 1<<62 {
+		s.bound += max(-low, high) * int64(len(in.Keys))
+		s.addSmall(groups[:len(in.Keys)], in.Keys)
 		return
 	}
+	s.bound = 1 << 62
 	for i, key := range in.Keys {
 		if group := groups[in.Row(i)]; !in.Type.Wide {
 			s.add(group, key)
@@ -117,6 +112,27 @@ func (s *exactSums) Add(groups []uint32, inputs []*column.Cells) {
 			s.spill(group, in.Type.Unscaled(in.Value(i)))
 		}
 	}
+}
+
+// addSmall adds what cannot overflow. A view's cells are sorted, so groups come in runs, whose sums can wait in a register.
+func (s *exactSums) addSmall(groups []uint32, keys []int64) {
+	if middle := len(groups) / 2; groups[middle] != groups[max(middle-1, 0)] && groups[0] != groups[min(1, middle)] {
+		for i, group := range groups {
+			if int(group) < len(s.low) {
+				s.low[group] += keys[i]
+			}
+		}
+		return
+	}
+	run, sum := groups[0], int64(0)
+	for i, group := range groups {
+		if group != run {
+			s.add(run, sum)
+			run, sum = group, 0
+		}
+		sum += keys[i]
+	}
+	s.add(run, sum)
 }
 
 func (s *exactSums) States() []*column.Cells {

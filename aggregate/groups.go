@@ -129,7 +129,7 @@ type rankWord struct {
 
 // RanksOf indexes a set.
 func RanksOf(set []uint64) *Ranks {
-	r := &Ranks{words: make([]rankWord, len(set))}
+	r := &Ranks{words: bits.Resize([]rankWord{}, len(set))}
 	for i, word := range set {
 		r.words[i] = rankWord{word, uint32(r.N)}
 		r.N += mathbits.OnesCount64(word)

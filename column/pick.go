@@ -19,6 +19,10 @@ func (c *Cells) Ranked() []int64 {
 func (c *Cells) Pick(other *Cells, rows []uint32) {
 	c.Reset(other.Type)
 	c.Keys = bits.Reserve(c.Keys, len(rows))
+	if len(other.Rows) == 0 && len(rows) > 0 && int(slices.Max(rows)) < len(other.Keys) {
+		c.pickDense(other, rows)
+		return
+	}
 	var starts []uint32 // of each row's values, where searching for them all would take longer
 	if n := len(other.Rows); n > 0 && len(rows) > n/32 {
 		starts = make([]uint32, other.Rows[n-1]+2)
@@ -43,6 +47,19 @@ func (c *Cells) Pick(other *Cells, rows []uint32) {
 				key = labels.Of(key)
 			}
 			c.AddKey(i, key)
+		}
+	}
+}
+
+func (c *Cells) pickDense(other *Cells, rows []uint32) {
+	c.Keys = c.Keys[:len(rows)]
+	for i, row := range rows {
+		c.Keys[i] = other.Keys[row]
+	}
+	if c.Type.Labelled() {
+		labels := NewRenumbering(other.Labels.Len(), len(rows), func(key int64) int64 { return c.Labels.Add(other.Labels.At(int(key))) })
+		for i, key := range c.Keys {
+			c.Keys[i] = labels.Of(key)
 		}
 	}
 }

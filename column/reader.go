@@ -54,7 +54,7 @@ func (r *Reader) place(row uint16) uint16 {
 // Gather returns the keys of rows, which must be ascending and present, and the row of each key.
 func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 	places := rows
-	if r.Present != bits.Full {
+	if n := len(rows); r.Present != bits.Full && n > 0 && r.place(rows[n-1]) != rows[n-1] { // a row before the last is absent
 		r.places = bits.Resize(r.places, len(rows))
 		places = r.places
 		for i, row := range rows {
@@ -65,6 +65,8 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 		r.found = bits.Resize(r.found, len(rows))
 		if n := len(places); n > 0 && int(places[n-1]-places[0]) == n-1 {
 			r.keys.Unpack(r.found, int(places[0]))
+		} else if n > 0 && int(places[n-1]-places[0]) < 3*n {
+			r.gatherClose(places)
 		} else {
 			r.keys.Gather(r.found, places)
 		}
@@ -78,6 +80,18 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 	}
 	r.owners, r.found = owners, keys
 	return owners, keys
+}
+
+// gatherClose unpacks all the keys around the places, which is quicker than picking most of them out.
+func (r *Reader) gatherClose(places []uint16) {
+	var near [512]int64
+	for i, end := 0, int(places[len(places)-1])+1; i < len(places); {
+		first := int(places[i]) &^ 7
+		r.keys.Unpack(near[:min(len(near), end-first)], first)
+		for ; i < len(places) && uint(int(places[i])-first) < uint(len(near)); i++ {
+			r.found[i] = near[int(places[i])-first]
+		}
+	}
 }
 
 // Key returns the key of any one row, if it has one. The column is not a list.

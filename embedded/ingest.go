@@ -298,7 +298,10 @@ func (in *ingest) read(ctx context.Context, window loader.Window, st *state) (fr
 	}
 	batches := &column.Cells{Type: events.Batch.Type, Keys: make([]int64, 0, window.Rows)}
 	for _, stretch := range window.Stretches {
-		batches.Keys = append(batches.Keys, slices.Repeat([]int64{events.KeyOf(in.Batches[stretch.Origin].Key)}, stretch.Rows)...)
+		key := events.KeyOf(in.Batches[stretch.Origin].Key)
+		for range stretch.Rows {
+			batches.Keys = append(batches.Keys, key)
+		}
 	}
 	frame.Columns[events.Batch.Name] = batches
 	times := frame.Cells(in.outline.Time)

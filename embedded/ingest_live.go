@@ -57,6 +57,9 @@ func (in *ingest) live(ctx context.Context) error {
 // addLive adds placed events to a log that is being edited, and returns the record that would do so again.
 func (e *Engine) addLive(ctx context.Context, next *state, log *eventLog, head liveBatch, frame *events.Frame) ([]byte, error) {
 	s, err := e.editing(next)
+	if err == nil {
+		err = s.reuseViews()
+	}
 	if err != nil {
 		return nil, err
 	}

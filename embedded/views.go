@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,32 @@ func (s *snapshot) liveView(i int) (*liveView, error) {
 		known, _ = s.compiled.LoadOrStore(i, s.compile(s.defined[i]))
 	}
 	return known.(*liveView), known.(*liveView).problem
+}
+
+type schemaKey string
+
+// reuseViews takes the compiled views of an earlier snapshot with the same columns, for a live batch. They can build
+// parts, but not check queries.
+func (s *snapshot) reuseViews() error {
+	var key []byte
+	for _, log := range s.logs {
+		key = fmt.Appendf(key, "%q %q %#v", log.Name, log.ID, log.Fields)
+	}
+	for i := 0; s.patched != nil && i < len(s.fields); i++ {
+		if s.patched[s.fields[i].Name] != nil {
+			key = fmt.Appendf(key, "%#v", s.fields[i])
+		}
+	}
+	compiled, err := abswitch.Derive(s.pin, schemaKey(key), func() (all []*liveView, _ error) {
+		for _, view := range s.defined {
+			all = append(all, s.compile(view))
+		}
+		return all, nil
+	})
+	for i, view := range compiled {
+		s.compiled.Store(i, view)
+	}
+	return err
 }
 
 func (s *snapshot) compile(stored abswitch.View) *liveView {

@@ -106,6 +106,7 @@ type Selection struct {
 }
 
 // Collect appends the values of those selected rows that are in only, or of all if that is the selection's own Rows.
+// A field's labels come as their keys, which are in their order, if dst is for ints.
 func (v *Values) Collect(w *Worker, s Selection, only Rows, dst *column.Cells) {
 	if w.Block = s.Block; only.N == 0 {
 		return
@@ -132,7 +133,7 @@ func (v *Values) Collect(w *Worker, s Selection, only Rows, dst *column.Cells) {
 			owners, keys = w.gather(c, only.Block)
 		}
 		added := extend(w, s, owners, c.Type.List, dst)
-		if copy(added, keys); c.Type.Labelled() {
+		if copy(added, keys); dst.Type.Labelled() {
 			labels := column.NewRenumbering(c.Labels.Count, len(keys), func(key int64) int64 { return dst.Labels.Intern(c.Labels.At(int(key))) })
 			for i, key := range added {
 				added[i] = labels.Of(key)

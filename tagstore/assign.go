@@ -91,7 +91,13 @@ func (e *Erased) bar(ids *column.Cells, from int, ordinals []uint32) {
 
 // findAll fills in those of the ordinals, for the IDs from `from` on, that the segment has.
 func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
-	buffer, next := make([]byte, 32), 0
+	if s.findByRank(ids, from, ordinals) {
+		return
+	}
+	buffer, next, searches := make([]byte, 32), 0, int64(0)
+	if s.Slots == 0 && len(s.Frames) > 0 {
+		defer func() { s.searches.Add(searches) }()
+	}
 	for ; len(ordinals) > 0; from, ordinals = from+batchSize, ordinals[min(batchSize, len(ordinals)):] {
 		fetched := s.Slots == 0
 		batch := ordinals[:min(batchSize, len(ordinals))]
@@ -113,6 +119,7 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 				s.prefetch(ids, from+i, len(batch)-i)
 				fetched = true
 			}
+			searches++
 			if batch[i] = s.find(key, key.hash()); batch[i] != column.Nowhere {
 				next = int(batch[i]) - s.First + 1
 			}

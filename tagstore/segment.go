@@ -3,6 +3,8 @@ package tagstore
 import (
 	"io"
 	mathbits "math/bits"
+	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -25,6 +27,9 @@ type Segment struct {
 
 	file  *pieces.File
 	shape tableShape
+	// searches counts those among ascending integers, until ranks takes over.
+	searches atomic.Int64
+	ranks    func() []rankWord
 }
 
 // OpenSegment opens a dictionary file.
@@ -32,7 +37,7 @@ func OpenSegment(path string, data []byte) (s *Segment, err error) {
 	s = new(Segment)
 	s.file, err = pieces.Open(path, data, s)
 	s.Texts.Bind(s.file)
-	s.shape = shapeOf(s.Slots)
+	s.shape, s.ranks = shapeOf(s.Slots), sync.OnceValue(s.buildRanks)
 	return s, err
 }
 
