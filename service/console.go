@@ -82,12 +82,9 @@ func conditionNode(n *expr.Node) wire.Node {
 	return node
 }
 
-// opWhere is the last argument of a call that has a filter.
-const opWhere expr.Op = "WHERE"
-
 func valueNode(n *expr.Node) wire.Node {
 	node, convert := wire.Node{Op: string(n.Op), Text: n.Text, Negated: n.Negated}, valueNode
-	if n.Op == opWhere {
+	if n.Op == expr.OpWhere {
 		convert = conditionNode
 	}
 	for _, arg := range n.Args {
@@ -99,7 +96,7 @@ func valueNode(n *expr.Node) wire.Node {
 // arity is the least and the most arguments of each Op. The printer relies on it.
 var arity = map[expr.Op][2]int{
 	expr.OpName: {0, 0}, expr.OpNumber: {0, 0}, expr.OpString: {0, 0}, expr.OpTrue: {0, 0}, expr.OpFalse: {0, 0}, expr.OpNull: {0, 0},
-	expr.OpNot: {1, 1}, expr.OpMinus: {1, 1}, expr.OpIsNull: {1, 1}, expr.OpInterval: {1, 1}, opWhere: {1, 1},
+	expr.OpNot: {1, 1}, expr.OpMinus: {1, 1}, expr.OpIsNull: {1, 1}, expr.OpInterval: {1, 1}, expr.OpWhere: {1, 1}, expr.OpColumn: {1, 1},
 	expr.OpEqual: {2, 2}, expr.OpUnequal: {2, 2}, expr.OpLess: {2, 2}, expr.OpAtMost: {2, 2}, expr.OpGreater: {2, 2}, expr.OpAtLeast: {2, 2},
 	expr.OpAdd: {2, 2}, expr.OpSub: {2, 2}, expr.OpMul: {2, 2}, expr.OpDiv: {2, 2}, expr.OpMod: {2, 2},
 	expr.OpXor: {2, 2}, expr.OpAndNot: {2, 2}, expr.OpLike: {2, 2}, expr.OpBetween: {3, 3},

@@ -120,6 +120,16 @@ func TestABarAddsItsRuleAndTheURLKeepsIt(t *testing.T) {
 	b.seeCrowd(narrowed, 1)
 }
 
+func TestAnExclusionNarrowsAnOr(t *testing.T) {
+	b := serve(t).load("users.jsonl", fourUsers).browse(adminToken)
+	b.open("", "q", "age < 25 OR age > 40")
+	b.seeCrowd("age < 25 OR age > 40", 3)
+	b.click("button", "Add exclusion")
+	b.click(".excluded button", "Add rule")
+	b.pick("vip")
+	b.seeCrowd("(age < 25 OR age > 40) AND NOT vip", 1)
+}
+
 func TestAStaleReplyIsIgnored(t *testing.T) {
 	b := serve(t).load("users.jsonl", fourUsers).browse(adminToken)
 	b.open("", "q", "age >= 1")

@@ -121,7 +121,7 @@ func TestSavingSamplingSplittingAndUploading(t *testing.T) {
 	b.choose("Chosen by", "age")
 	b.click("dialog button", "Save")
 	b.seeNo("dialog", "")
-	if got := call(s, wire.CheckUsers, wire.CheckRequest{Name: "oldest", IDs: []wire.ID{"1", "2", "3", "4"}}).Members; !slices.Equal(got, []string{"4"}) {
+	if got := s.members("oldest"); !slices.Equal(got, []string{"4"}) {
 		t.Errorf("the sample has %v", got)
 	}
 

@@ -332,6 +332,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/funnel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Count a funnel
+         * @description Needs the role viewer.
+         */
+        post: operations["post-funnel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/generations": {
         parameters: {
             query?: never;
@@ -411,6 +431,190 @@ export interface paths {
          */
         post: operations["post-loads"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the logs
+         * @description Needs the role viewer.
+         */
+        get: operations["get-logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Drop a log
+         * @description Needs the role admin.
+         */
+        delete: operations["delete-logs-log"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}/delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Delete a batch or a range of days, from the views too
+         * @description Needs the role admin.
+         */
+        post: operations["post-logs-log-delete"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add a batch of events, as JSON Lines
+         * @description Needs the role editor.
+         */
+        post: operations["post-logs-log-events"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}/ingests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start to ingest files
+         * @description Needs the role admin.
+         */
+        post: operations["post-logs-log-ingests"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set how long a log keeps its events
+         * @description Needs the role admin.
+         */
+        put: operations["put-logs-log-keep"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/logs/{log}/query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Aggregate a log, or page through its events
+         * @description Needs the role viewer.
+         */
+        post: operations["post-logs-log-query"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/lookups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the lookup tables
+         * @description Needs the role viewer.
+         */
+        get: operations["get-lookups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/lookups/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Load or replace a lookup table
+         * @description Needs the role admin.
+         */
+        put: operations["put-lookups-name"];
+        post?: never;
+        /**
+         * Drop a lookup table
+         * @description Needs the role admin.
+         */
+        delete: operations["delete-lookups-name"];
         options?: never;
         head?: never;
         patch?: never;
@@ -550,6 +754,26 @@ export interface paths {
          * @description Needs the role admin.
          */
         post: operations["post-purge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Count retention by cohort
+         * @description Needs the role viewer.
+         */
+        post: operations["post-retention"];
         delete?: never;
         options?: never;
         head?: never;
@@ -804,6 +1028,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a user's latest events
+         * @description Needs the role exporter.
+         */
+        get: operations["get-users-id-events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/users/{id}/readmit": {
         parameters: {
             query?: never;
@@ -824,10 +1068,101 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the views
+         * @description Needs the role viewer.
+         */
+        get: operations["get-views"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/views/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Define or change a view, and return once it is backfilled and live
+         * @description Needs the role admin.
+         */
+        put: operations["put-views-name"];
+        post?: never;
+        /**
+         * Drop a view
+         * @description Needs the role admin.
+         */
+        delete: operations["delete-views-name"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/views/{name}/query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Query a view
+         * @description Needs the role viewer.
+         */
+        post: operations["post-views-name-query"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/views/{name}/refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stamp a view's tags and lookups again
+         * @description Needs the role admin.
+         */
+        post: operations["post-views-name-refresh"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        ApplyRequest: {
+            /** @description The definition, in YAML or JSON. */
+            definition: string;
+            /** @description Only check it. */
+            dry_run?: boolean;
+            name?: string;
+        };
         Audience: {
             author: string;
             /**
@@ -940,6 +1275,10 @@ export interface components {
             /** Format: int64 */
             entered: number;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /** Format: int64 */
             left: number;
             since: string;
@@ -985,6 +1324,26 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        Cohort: {
+            /** @description Selects the cohort. */
+            expr: string;
+            /** @description It is left out if the log's first days have expired. */
+            lifecycle?: components["schemas"]["Lifecycle"];
+            /** @description Its first day. */
+            period: string;
+            /** @description Item k counts those who returned k + 1 periods later. It is null for a period that has not begun. */
+            retained: (number | null)[] | null;
+            /** @description Selects each cell of retained. */
+            retained_exprs: string[] | null;
+            /** Format: int64 */
+            users: number;
+        };
+        Column: {
+            list?: boolean;
+            name: string;
+            /** @enum {string} */
+            type: "string" | "int" | "decimal" | "float" | "bool" | "date" | "timestamp";
+        };
         CountReply: {
             /** Format: int64 */
             count: number;
@@ -994,6 +1353,10 @@ export interface components {
              */
             do_not_contact?: number;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /**
              * Format: int64
              * @description The population.
@@ -1011,9 +1374,18 @@ export interface components {
             /** @description Instead, those who were in the crowd in this generation and no longer are. */
             left_since?: string;
         };
+        Counted: {
+            expr: string;
+            /** Format: int64 */
+            users: number;
+        };
         CountsReply: {
             counts: number[] | null;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /**
              * Format: int64
              * @description The population.
@@ -1048,6 +1420,10 @@ export interface components {
              */
             do_not_contact?: number;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             rows: components["schemas"]["TagProfile"];
             /**
              * Format: int64
@@ -1114,6 +1490,10 @@ export interface components {
             generation: string;
             /** @description Whether it selects the user. */
             holds?: boolean;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /**
              * Format: int64
              * @description The users who lack one of its tags.
@@ -1206,11 +1586,73 @@ export interface components {
         };
         Exported: {
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /** Format: int64 */
             seed?: number;
             /** Format: int64 */
             users: number;
             warnings: string[] | null;
+        };
+        FunnelGroup: {
+            steps: components["schemas"]["FunnelStep"][] | null;
+            value: unknown;
+        };
+        FunnelReply: {
+            generation: string;
+            groups?: components["schemas"]["FunnelGroup"][] | null;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
+            steps: components["schemas"]["FunnelStep"][] | null;
+            warnings: string[] | null;
+        };
+        FunnelRequest: {
+            /** @description Count only these users: an expression, or an audience's name. */
+            audience?: string;
+            /** @description The first day or moment. */
+            from?: string;
+            /** @description Read this generation rather than the live one. */
+            generation?: string;
+            /** @description Break it down by a tag, or by the period of the first step. */
+            group_by?: string[] | null;
+            /** @description Each step must come at or after the one before. A window implies it. */
+            ordered?: boolean;
+            steps: components["schemas"]["Step"][] | null;
+            /** @description The first day or moment after it. */
+            to?: string;
+            /** @description All steps must be within this long of the first. */
+            window?: string;
+        };
+        FunnelStep: {
+            /**
+             * Format: double
+             * @description As a share of the step before.
+             */
+            conversion: number;
+            /**
+             * Format: int64
+             * @description Those who came to the step before and no farther.
+             */
+            dropped: number;
+            dropped_expr?: string;
+            /** @description Selects these users. */
+            expr: string;
+            /**
+             * Format: double
+             * @description In an ordered funnel, the median time from the step before.
+             */
+            median_seconds?: number;
+            /**
+             * Format: double
+             * @description As a share of the first step.
+             */
+            overall: number;
+            /** Format: int64 */
+            users: number;
         };
         Generation: {
             /** @description The tags that are new or loaded anew since the generation listed after it. */
@@ -1237,6 +1679,104 @@ export interface components {
             generations: components["schemas"]["Generation"][] | null;
             live: string;
             staged?: string;
+        };
+        IngestReport: {
+            /**
+             * Format: int64
+             * @description Those of them without a user.
+             */
+            anonymous: number;
+            /** @description The keys of the new batches. */
+            batches: string[] | null;
+            /**
+             * Format: int64
+             * @description Events of erased users, which were skipped.
+             */
+            erased: number;
+            /**
+             * Format: int64
+             * @description How many were added.
+             */
+            events: number;
+            log: string;
+            /**
+             * Format: int64
+             * @description Batches that the log had already, which changed nothing.
+             */
+            repeated: number;
+            /**
+             * Format: int64
+             * @description Batches that were swapped or removed.
+             */
+            replaced: number;
+            /** Format: double */
+            seconds: number;
+            /**
+             * Format: int64
+             * @description Rows without a time.
+             */
+            skipped: number;
+            timezone: string;
+            warnings: string[] | null;
+        };
+        IngestRequest: {
+            /** @description Make all the files one batch with this key. The default is a batch for each, keyed by its location. */
+            batch?: string;
+            /** @description Name the columns of a file without a header. */
+            columns?: string[] | null;
+            /** @description The order of a date's parts: dmy, mdy or ymd, or a pattern like DD/MM/YYYY. Can be repeated. */
+            date_format?: string[] | null;
+            /** @description The mark before a number's fraction. */
+            decimal_mark?: string;
+            /** @description What stands between cells, if not a comma, semicolon, tab, pipe or spaces. Escapes like \x01 work. */
+            delimiter?: string;
+            /** @description The directories whose files were all uploaded. */
+            directories?: string[] | null;
+            /** @description The encoding of text that is not UTF-8, like gbk or windows-1252. */
+            encoding?: string;
+            /** @description Leave these columns out. */
+            exclude?: string[] | null;
+            /** @description The column with the user ID. Not needed if exactly one has a usual name, like user_id. */
+            id?: string;
+            /** @description Read only these columns. */
+            include?: string[] | null;
+            /** @description Split cells into lists at this text. Can be repeated. */
+            list_separator?: string[] | null;
+            /** @description Where each upload came from, by its source. */
+            locations?: {
+                [key: string]: string;
+            };
+            /** @description The log. */
+            log?: string;
+            /** @description The input has a row for each user and tag: these columns have the tag's name and its value. */
+            long?: string[] | null;
+            /** @description Read this as missing, like ? or age=-1. Can be repeated. */
+            null?: string[] | null;
+            /** @description Which row to keep of a user whose rows differ. */
+            on_duplicate?: string;
+            /** @description The query for a postgres:// source. */
+            query?: string;
+            /** @description Give columns other names. */
+            rename?: string[] | null;
+            /** @description Swap a batch whose content has changed, or whose file has gone from its directory. */
+            replace?: boolean;
+            /** @description Number the rows from 1 and use that as the ID. */
+            row_ids?: boolean;
+            /** @description The sheet of a workbook that has several. */
+            sheet?: string;
+            /** @description Skip and count the rows without an ID, or with the wrong number of cells. */
+            skip_bad_rows?: boolean;
+            /**
+             * Format: int64
+             * @description Pass over the first lines of each text file or sheet.
+             */
+            skip_rows?: number;
+            /** @description A file, a glob or a directory, here or at s3:// or hdfs://; a postgres:// URL; or - for standard input. */
+            sources: string[] | null;
+            /** @description The column with the event's time. Not needed if it has a usual name, or the log exists. */
+            time?: string;
+            /** @description Set types: string, int, decimal, float, bool, date or timestamp, with [] after it for a list. */
+            types?: string[] | null;
         };
         Input: {
             /** @description Name the columns of a file without a header. */
@@ -1289,6 +1829,7 @@ export interface components {
             ended?: string;
             error?: components["schemas"]["Problem"];
             id: string;
+            ingest?: components["schemas"]["IngestReport"];
             kind: string;
             /**
              * Format: double
@@ -1307,6 +1848,22 @@ export interface components {
         JobsReply: {
             /** @description The newest first. */
             jobs: components["schemas"]["Job"][] | null;
+        };
+        KeepRequest: {
+            /** @description How many days before today to keep, like 10d, or forever. */
+            keep: string;
+            /** @description The log. */
+            log?: string;
+        };
+        Lifecycle: {
+            /** @description In the period before, but not now. */
+            churned: components["schemas"]["Counted"];
+            /** @description Now, and never before. */
+            new: components["schemas"]["Counted"];
+            /** @description Now, and in the period before. */
+            retained: components["schemas"]["Counted"];
+            /** @description Now and earlier, but not in the period before. */
+            returning: components["schemas"]["Counted"];
         };
         LoadReport: {
             /**
@@ -1455,6 +2012,119 @@ export interface components {
              */
             users: number;
         };
+        Log: {
+            columns: components["schemas"]["Column"][] | null;
+            /** Format: int64 */
+            events: number;
+            /** @description The first day that has not expired, if any has. */
+            expired_before?: string;
+            first_day?: string;
+            /** @description The column with the user ID, if it has one. */
+            id?: string;
+            keep?: string;
+            /**
+             * Format: date-time
+             * @description The time of its latest event.
+             */
+            latest?: string;
+            name: string;
+            /** Format: int64 */
+            parts: number;
+            /** @description The column with the time. */
+            time: string;
+        };
+        LogQuery: {
+            /** @description Take only these users' events: an expression, or an audience's name. */
+            audience?: string;
+            /** @description The columns of the events to list. The default is all. */
+            columns?: string[] | null;
+            /** @description csv, for CSV instead of JSON or a table. */
+            format?: string;
+            /** @description Dimensions, and time grains such as day. */
+            group_by?: string[] | null;
+            /** @description A filter on the groups. */
+            having?: string;
+            /**
+             * Format: int64
+             * @description The size of the page, at most 1,000,000, which is the default; for events it is 100.
+             */
+            limit?: number;
+            /** @description The log. */
+            log?: string;
+            /** @description Metrics, or expressions over them. */
+            metrics?: string[] | null;
+            /**
+             * Format: int64
+             * @description Pass over this many rows.
+             */
+            offset?: number;
+            /** @description What to sort by. Ties go by group_by, and missing values come last. */
+            order_by?: string[] | null;
+            /** @description The day that weeks start on. */
+            week_start?: string;
+            /** @description A filter on dimensions and time grains. */
+            where?: string;
+        };
+        LogsReply: {
+            logs: components["schemas"]["Log"][] | null;
+        };
+        Lookup: {
+            columns: components["schemas"]["Column"][] | null;
+            key: string;
+            name: string;
+            /** Format: int64 */
+            rows: number;
+        };
+        LookupRequest: {
+            /** @description Name the columns of a file without a header. */
+            columns?: string[] | null;
+            /** @description The order of a date's parts: dmy, mdy or ymd, or a pattern like DD/MM/YYYY. Can be repeated. */
+            date_format?: string[] | null;
+            /** @description The mark before a number's fraction. */
+            decimal_mark?: string;
+            /** @description What stands between cells, if not a comma, semicolon, tab, pipe or spaces. Escapes like \x01 work. */
+            delimiter?: string;
+            /** @description The encoding of text that is not UTF-8, like gbk or windows-1252. */
+            encoding?: string;
+            /** @description Leave these columns out. */
+            exclude?: string[] | null;
+            /** @description The column with the user ID. Not needed if exactly one has a usual name, like user_id. */
+            id?: string;
+            /** @description Read only these columns. */
+            include?: string[] | null;
+            /** @description Split cells into lists at this text. Can be repeated. */
+            list_separator?: string[] | null;
+            /** @description The input has a row for each user and tag: these columns have the tag's name and its value. */
+            long?: string[] | null;
+            /** @description Its name. */
+            name?: string;
+            /** @description Read this as missing, like ? or age=-1. Can be repeated. */
+            null?: string[] | null;
+            /** @description Which row to keep of a user whose rows differ. */
+            on_duplicate?: string;
+            /** @description The query for a postgres:// source. */
+            query?: string;
+            /** @description Give columns other names. */
+            rename?: string[] | null;
+            /** @description Number the rows from 1 and use that as the ID. */
+            row_ids?: boolean;
+            /** @description The sheet of a workbook that has several. */
+            sheet?: string;
+            /** @description Skip and count the rows without an ID, or with the wrong number of cells. */
+            skip_bad_rows?: boolean;
+            /**
+             * Format: int64
+             * @description Pass over the first lines of each text file or sheet.
+             */
+            skip_rows?: number;
+            /** @description A file, a glob or a directory, here or at s3:// or hdfs://; a postgres:// URL; or - for standard input. */
+            sources: string[] | null;
+            /** @description Set types: string, int, decimal, float, bool, date or timestamp, with [] after it for a list. */
+            types?: string[] | null;
+        };
+        LookupsReply: {
+            lookups: components["schemas"]["Lookup"][] | null;
+        };
         Member: {
             id: string;
             /** @description Those that the user has. */
@@ -1465,6 +2135,10 @@ export interface components {
         MembersReply: {
             columns: string[] | null;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /** @description The after of the next page, if there is one. */
             next?: string;
             users: components["schemas"]["Member"][] | null;
@@ -1488,6 +2162,18 @@ export interface components {
              * @description The size of the page, at most 10,000.
              */
             limit?: number;
+        };
+        Metric: {
+            list?: boolean;
+            name: string;
+            /** @enum {string} */
+            type: "string" | "int" | "decimal" | "float" | "bool" | "date" | "timestamp";
+            /** @description It is a set of users: users_of('view', 'metric', 'where') selects them. */
+            users?: boolean;
+        };
+        Named: {
+            /** @description Its name. */
+            name?: string;
         };
         NewToken: {
             /** Format: date-time */
@@ -1524,6 +2210,10 @@ export interface components {
             /** @description The users in each pair. The diagonal has the sizes. */
             both: (number[] | null)[] | null;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /** @description The users in each and no other. */
             only: number[] | null;
             warnings: string[] | null;
@@ -1582,6 +2272,10 @@ export interface components {
              */
             do_not_contact?: number;
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             tags: components["schemas"]["TagProfile"][] | null;
             /**
              * Format: int64
@@ -1619,6 +2313,54 @@ export interface components {
              */
             reclaimed: number;
         };
+        RetentionReply: {
+            cohorts: components["schemas"]["Cohort"][] | null;
+            generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
+            warnings: string[] | null;
+        };
+        RetentionRequest: {
+            /** @description Count only these users: an expression, or an audience's name. */
+            audience?: string;
+            /** @description A cohort has only the users whose first start ever is in it. */
+            first_time?: boolean;
+            /** @description The first day or moment. */
+            from?: string;
+            /** @description Read this generation rather than the live one. */
+            generation?: string;
+            /** @description The length of a period; day by default. */
+            period?: string;
+            /** @description The default is the same as start. */
+            return?: components["schemas"]["Step"];
+            start: components["schemas"]["Step"];
+            /** @description The first day or moment after it. */
+            to?: string;
+            /** @description The day that weeks start on. */
+            week_start?: string;
+        };
+        Rows: {
+            columns: string[] | null;
+            /**
+             * @description What it was computed from.
+             * @enum {string}
+             */
+            from: "cells" | "events";
+            generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
+            rows: (unknown[] | null)[] | null;
+            /**
+             * Format: int64
+             * @description On all pages.
+             */
+            total_rows: number;
+            warnings: string[] | null;
+        };
         SplitRequest: {
             /** @description The audience to split. */
             audience: string;
@@ -1628,6 +2370,10 @@ export interface components {
             seed?: string;
             /** @description The arms' shares, like 90 10. */
             weights: number[] | null;
+        };
+        Step: {
+            log: string;
+            where?: string;
         };
         SwitchRequest: {
             /** @description Switch to the staged generation even if that undoes later loads. */
@@ -1706,6 +2452,10 @@ export interface components {
         };
         Ticket: {
             generation: string;
+            /** @description The time of the latest event of each log that the answer draws on. */
+            latest?: {
+                [key: string]: string;
+            };
             /** @description GET it within a minute. It works once, with the caller's role and name. */
             path: string;
             /**
@@ -1724,6 +2474,23 @@ export interface components {
         };
         TokensReply: {
             tokens: components["schemas"]["Token"][] | null;
+        };
+        TrimRequest: {
+            /** @description The batch: its key, or its file's location. */
+            batch?: string;
+            /** @description The first day to delete. */
+            from?: string;
+            /** @description The log. */
+            log?: string;
+            /** @description The first day to keep after it. */
+            to?: string;
+        };
+        Trimmed: {
+            /**
+             * Format: int64
+             * @description How many were deleted.
+             */
+            events: number;
         };
         UpdatesReply: {
             /** @description The tags that are new. */
@@ -1756,6 +2523,12 @@ export interface components {
             /** @description Those that the user is in. */
             audiences: string[] | null;
             generation: string;
+        };
+        UserEventsReply: {
+            /** @description The newest first, for each log that has any. */
+            logs: {
+                [key: string]: components["schemas"]["Rows"];
+            };
         };
         UserReply: {
             generation: string;
@@ -1811,6 +2584,57 @@ export interface components {
              */
             total: number;
             values: components["schemas"]["ValueCount"][] | null;
+        };
+        View: {
+            /** Format: date-time */
+            applied?: string;
+            bucket: string;
+            /** Format: int64 */
+            cells: number;
+            /** @description As it was applied. */
+            definition: string;
+            dimensions: components["schemas"]["Column"][] | null;
+            /** @description The time grains that its cells can answer. */
+            grains: string[] | null;
+            keep?: string;
+            logs: string[] | null;
+            metrics: components["schemas"]["Metric"][] | null;
+            name: string;
+            /** @description Why it cannot be queried now. */
+            problem?: string;
+        };
+        ViewQuery: {
+            /** @description Take only these users' events: an expression, or an audience's name. */
+            audience?: string;
+            /** @description csv, for CSV instead of JSON or a table. */
+            format?: string;
+            /** @description Dimensions, and time grains such as day. */
+            group_by?: string[] | null;
+            /** @description A filter on the groups. */
+            having?: string;
+            /**
+             * Format: int64
+             * @description The size of the page, at most 1,000,000, which is the default; for events it is 100.
+             */
+            limit?: number;
+            /** @description Metrics, or expressions over them. */
+            metrics?: string[] | null;
+            /** @description Its name. */
+            name?: string;
+            /**
+             * Format: int64
+             * @description Pass over this many rows.
+             */
+            offset?: number;
+            /** @description What to sort by. Ties go by group_by, and missing values come last. */
+            order_by?: string[] | null;
+            /** @description The day that weeks start on. */
+            week_start?: string;
+            /** @description A filter on dimensions and time grains. */
+            where?: string;
+        };
+        ViewsReply: {
+            views: components["schemas"]["View"][] | null;
         };
     };
     responses: never;
@@ -2411,6 +3235,39 @@ export interface operations {
             };
         };
     };
+    "post-funnel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FunnelRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FunnelReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-generations": {
         parameters: {
             query?: never;
@@ -2557,6 +3414,340 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-logs-log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-logs-log-delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TrimRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trimmed"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-logs-log-events": {
+        parameters: {
+            query?: {
+                id?: string;
+                replace?: boolean;
+                time?: string;
+            };
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": unknown;
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IngestReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-logs-log-ingests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IngestRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-logs-log-keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KeepRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-logs-log-query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LogQuery"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rows"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-lookups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LookupsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-lookups-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LookupsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-lookups-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LookupsReply"];
                 };
             };
             /** @description Error */
@@ -2780,6 +3971,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetentionRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetentionReply"];
                 };
             };
             /** @description Error */
@@ -3249,6 +4473,39 @@ export interface operations {
             };
         };
     };
+    "get-users-id-events": {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserEventsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "post-users-id-readmit": {
         parameters: {
             query?: never;
@@ -3271,6 +4528,171 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Nothing"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ViewsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-views-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApplyRequest"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["View"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-views-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ViewsReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-views-name-query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ViewQuery"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rows"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-views-name-refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Named"];
+            };
+        };
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["View"];
                 };
             };
             /** @description Error */

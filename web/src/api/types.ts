@@ -9,5 +9,5 @@ export type Role = Schemas['Token']['role']
 export type Tag = Schemas['Tag']
 export type TagProfile = Schemas['TagProfile']
 
-/** What a rule can test: a tag, or a log's column. */
-export type Field = Pick<Tag, 'name' | 'type' | 'list'> & Partial<Tag>
+/** What a rule can test: a tag or, with an owner, a log's column or a view's dimension. */
+export type Field = Pick<Tag, 'name' | 'type' | 'list'> & Partial<Tag> & { owner?: { kind: 'log' | 'view'; name: string } }

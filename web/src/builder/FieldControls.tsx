@@ -43,12 +43,10 @@ const unitNames: Record<string, Message> = {
 /** The test and the values of a rule about a tag or a column. */
 export function FieldControls({
   rule,
-  isTag,
   fresh,
   onChange,
 }: {
   rule: FieldRule
-  isTag: boolean
   fresh: boolean
   onChange: (rule: FieldRule) => void
 }) {
@@ -99,7 +97,6 @@ export function FieldControls({
       {inputs === 'many' && (
         <ValuePicker
           field={field}
-          isTag={isTag}
           values={values}
           startOpen={untouched}
           onChange={(chosen) => onChange({ ...rule, values: chosen })}

@@ -3,13 +3,12 @@ import { count } from '../text/format'
 import { t } from '../text/language'
 import { Button, IconButton } from '../ui/Button'
 import { Dropdown } from '../ui/Dropdown'
-import { Input } from '../ui/fields'
 import { Icon } from '../ui/Icon'
 import { BehaviourControls } from './BehaviourControls'
 import type { Verdicts } from './countRules'
 import { FieldControls } from './FieldControls'
 import type { Scope } from './fromTree'
-import { group as newGroup, type Group, type Rule } from './rules'
+import { group as newGroup, narrowed, type Group, type Rule } from './rules'
 import { SubjectList, SubjectPicker } from './SubjectPicker'
 import { toTree } from './toTree'
 
@@ -38,6 +37,9 @@ export function GroupEditor({ group, scope, verdicts, onChange }: Props) {
     adders.current?.querySelector('button')?.focus()
     setRules(group.rules.filter((other) => other !== rule))
   }
+  // An exclusion takes users away from the whole group. As one more term of an OR it would add nearly everyone.
+  const addExclusion = () =>
+    onChange({ ...narrowed({ ...group, exclude: false }, [{ ...newGroup([], 'OR'), exclude: true }]), exclude: group.exclude })
   const other = group.join === 'AND' ? 'OR' : 'AND'
   const adding = scope.logs ? t('Add rule') : t('Add filter')
   return (
@@ -92,7 +94,7 @@ export function GroupEditor({ group, scope, verdicts, onChange }: Props) {
             <Button tone="quiet" icon="group" onClick={() => add(newGroup([], other))}>
               {t('Add group')}
             </Button>
-            <Button tone="quiet" icon="exclude" onClick={() => add({ ...newGroup([], 'OR'), exclude: true })}>
+            <Button tone="quiet" icon="exclude" onClick={addExclusion}>
               {t('Add exclusion')}
             </Button>
           </>
@@ -126,20 +128,20 @@ function RuleRow({ rule, scope, verdicts, fresh, onChange, onRemove }: RowProps)
           ) : rule.kind === 'text' ? (
             <>
               <Icon name="code" />
-              <Input
+              <textarea
                 class="code"
-                label={t('Text rule')}
+                rows={1}
+                spellcheck={false}
+                aria-label={t('Text rule')}
                 placeholder="spend / orders > 150"
                 value={rule.text}
-                onChange={(text) => onChange({ ...rule, text })}
+                onInput={(event) => onChange({ ...rule, text: event.currentTarget.value })}
               />
             </>
           ) : (
             <SubjectPicker rule={rule} scope={scope} onPick={(picked) => onChange({ ...picked, exclude: rule.exclude })} />
           )}
-          {rule.kind === 'field' && (
-            <FieldControls rule={rule} isTag={scope.logs !== undefined} fresh={fresh} onChange={onChange} />
-          )}
+          {rule.kind === 'field' && <FieldControls rule={rule} fresh={fresh} onChange={onChange} />}
           {rule.kind === 'behaviour' && columns && <BehaviourControls rule={rule} columns={columns} onChange={onChange} />}
         </div>
         {finished ? (

@@ -18,7 +18,10 @@ interface Props {
 /** Shows what a rule is about, and changes it. */
 export function SubjectPicker({ rule, scope, onPick }: Props & { rule: FieldRule | AudienceRule | BehaviourRule }) {
   const name = rule.kind === 'field' ? titleOf(rule.field) : rule.kind === 'audience' ? rule.name : rule.log
-  const icon = ({ field: 'tag', audience: 'people', behaviour: 'bolt' } as const)[rule.kind]
+  const icon =
+    rule.kind === 'field' && rule.field.owner
+      ? 'table'
+      : ({ field: 'tag', audience: 'people', behaviour: 'bolt' } as const)[rule.kind]
   return (
     <>
       {rule.kind === 'audience' && <span class="muted">{t('Members of')}</span>}

@@ -1,16 +1,14 @@
 import { useState } from 'preact/hooks'
 import type { Field } from '../api/types'
-import { useQuery } from '../api/useQuery'
-import { count, valueText } from '../text/format'
-import { t } from '../text/language'
+import { useLoad } from '../api/useQuery'
+import { language, t } from '../text/language'
 import { Dropdown } from '../ui/Dropdown'
 import { Chips, toggled } from '../ui/MultiPicker'
-import { mostOptions, OptionList, type Option } from '../ui/OptionList'
+import { OptionList, type Option } from '../ui/OptionList'
+import { listValues, type Listed } from './listValues'
 
 interface Props {
   field: Field
-  /** Only a tag's values can be listed. Others are typed. */
-  isTag: boolean
   values: string[]
   onChange: (values: string[]) => void
 }
@@ -23,18 +21,13 @@ export function ValuePicker({ startOpen, ...props }: Props & { startOpen: boolea
   )
 }
 
-function ValueList({ field, isTag, values, onChange }: Props) {
+function ValueList({ field, values, onChange }: Props) {
   const [search, setSearch] = useState('')
-  const order = field.type === 'string' ? 'count' : 'value'
-  const query = useQuery(
-    'GET /v1/tags/{name}/values',
-    isTag ? { name: field.name, search, order, limit: mostOptions } : null,
-    search ? 80 : 0,
-  )
-  const counts = new Map(query.data?.values?.map((found) => [valueText(found.value), found.count]))
+  const query = useLoad([field.name, field.owner ?? search], (signal) => listValues(field, search, signal), search ? 80 : 0)
+  const counts: Listed['counts'] = query.data?.counts ?? new Map<string, number>()
   const option = (value: string): Option => ({
     text: value || t('(empty)'),
-    aside: counts.has(value) && count(counts.get(value)!),
+    aside: counts.get(value)?.toLocaleString(language.value),
     checked: values.includes(value),
     pick: () => onChange(toggled(values, value)),
   })
@@ -44,7 +37,7 @@ function ValueList({ field, isTag, values, onChange }: Props) {
   )
   const options = listed.toSorted((a, b) => Number(b === search) - Number(a === search)).map(option)
   if (search && !listed.includes(search)) options.push({ ...option(search), text: t('Use “{value}”', { value: search }) })
-  const footer = query.problem?.detail ?? (isTag ? undefined : t('Type a value and press Enter.'))
+  const footer = query.problem && `${t('Type a value and press Enter.')} (${query.problem.detail})`
   return (
     <OptionList
       search={search}

@@ -6,6 +6,7 @@ import type { Store } from '../shell/store'
 import { count, valueText } from '../text/format'
 import { typeName } from '../text/terms'
 import { keywords } from './colouring'
+import { print } from './printing'
 
 const functions = [
   'audience',
@@ -23,6 +24,9 @@ const functions = [
   'date_trunc',
   'date_diff',
   'did',
+  'sequence',
+  'users_of',
+  'median',
   'count',
   'sum',
   'avg',
@@ -92,8 +96,8 @@ function inserting(leaf: Node) {
       if (view.state.doc === doc)
         view.dispatch({ changes: { from, to, insert: text }, selection: { anchor: from + text.length } })
     }
-    call('POST /v1/print', { trees: [leaf] }).then(
-      ({ printed }) => insert(printed![0]!.expr),
+    print([leaf]).then(
+      ([text]) => insert(text!),
       () => {}, // the count reports a server that does not answer
     )
   }

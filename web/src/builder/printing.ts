@@ -6,13 +6,25 @@ import { toTree } from './toTree'
 
 export const everyone: Node = { op: 'TRUE' }
 
-/** A rule as text, or '' if it is unfinished. It may name a log's columns, so only its syntax has to be right. */
+/** Trees as text. They may name a log's columns, so only their syntax has to be right. */
+export async function print(trees: Node[], signal?: AbortSignal): Promise<string[]> {
+  return (await call('POST /v1/print', { trees }, signal)).printed!.map(({ expr, problem }) => {
+    if (!expr && problem) throw new Failure(problem)
+    return expr
+  })
+}
+
+/** Names as an expression takes them, in backticks where they need them. */
+export const quoted = (names: string[], signal?: AbortSignal) =>
+  print(
+    names.map((text) => ({ op: 'name', text })),
+    signal,
+  )
+
+/** A rule as text, or '' if it is unfinished. */
 export async function printRule(rule: Rule, signal?: AbortSignal): Promise<string> {
   const tree = toTree(rule)
-  if (!tree) return ''
-  const { expr, problem } = (await call('POST /v1/print', { trees: [tree] }, signal)).printed![0]!
-  if (!expr && problem) throw new Failure(problem)
-  return expr
+  return tree ? (await print([tree], signal))[0]! : ''
 }
 
 export async function openInBuilder(rule: Rule) {

@@ -1,15 +1,16 @@
 import type { ComponentChildren } from 'preact'
-import { useState } from 'preact/hooks'
+import { useMemo, useRef, useState } from 'preact/hooks'
 import { call, problemOf } from '../api/client'
-import type { TagProfile } from '../api/types'
+import type { Field, TagProfile } from '../api/types'
 import { useLoad } from '../api/useQuery'
 import type { Rule } from '../builder/rules'
 import { useStore } from '../shell/store'
 import { displayed, measure } from '../text/format'
-import { t } from '../text/language'
+import { language, t } from '../text/language'
 import { titleOf } from '../text/terms'
 import { Button } from '../ui/Button'
 import { Input } from '../ui/fields'
+import { useObserved } from '../ui/observable'
 import { Empty, Loaded } from '../ui/states'
 import { Distribution } from './Distribution'
 import { matchingTags } from './matchingTags'
@@ -19,12 +20,13 @@ const pageSize = 24
 /** Lets the count go first, and spares the server a profile of every keystroke. */
 const pause = 200
 
-async function loadProfiles(expr: string, tags: string[], signal: AbortSignal): Promise<TagProfile[]> {
-  if (tags.length === 0) return []
+/** Without names it loads all that the caller may see. */
+async function loadProfiles(expr: string, tags: string[] | undefined, signal: AbortSignal): Promise<TagProfile[]> {
+  if (tags?.length === 0) return []
   try {
     return (await call('POST /v1/profile', { expr, tags }, signal)).tags ?? []
   } catch (error) {
-    if (problemOf(error).status !== 403) throw error
+    if (!tags || problemOf(error).status !== 403) throw error
     // A viewer may not list a tag that names people. Show the others.
     return tags.length === 1 ? [] : (await Promise.all(tags.map((tag) => loadProfiles(expr, [tag], signal)))).flat()
   }
@@ -35,7 +37,8 @@ export function Profile({ expr, tabs, onPick }: { expr: string; tabs: ComponentC
   const [search, setSearch] = useState('')
   const [most, setMost] = useState(pageSize)
   const matching = matchingTags(tags, search)
-  const names = matching.slice(0, most).map((tag) => tag.name)
+  const shown = matching.slice(0, most)
+  const names = shown.length === tags.length ? undefined : shown.map((tag) => tag.name)
   const query = useLoad([expr, names, generation], (signal) => loadProfiles(expr, names, signal), pause)
   return (
     <>
@@ -59,16 +62,7 @@ export function Profile({ expr, tabs, onPick }: { expr: string; tabs: ComponentC
           profiles.length === 0 ? (
             <Empty icon="search" title={t('Nothing matches')} />
           ) : (
-            <div class="profiles">
-              {/* Dealt in turn, so that a tag stays in its column when the charts change height. */}
-              {[0, 1, 2].map((column) => (
-                <div class="stack" key={column}>
-                  {profiles.map(
-                    (profile, i) => i % 3 === column && <ProfileCard key={profile.tag} profile={profile} onPick={onPick} />,
-                  )}
-                </div>
-              ))}
-            </div>
+            <ProfileCards profiles={profiles} onPick={onPick} />
           )
         }
       </Loaded>
@@ -81,9 +75,32 @@ export function Profile({ expr, tabs, onPick }: { expr: string; tabs: ComponentC
   )
 }
 
-function ProfileCard({ profile, onPick }: { profile: TagProfile; onPick: (rules: Rule[]) => void }) {
-  const field = useStore().tags.find((tag) => tag.name === profile.tag)
-  if (!field) return null
+/** Hundreds of bars are drawn again only for a new profile, so that they never hold up the count. */
+function ProfileCards({ profiles, onPick }: { profiles: TagProfile[]; onPick: (rules: Rule[]) => void }) {
+  const { tags } = useStore()
+  const lang = useObserved(language)
+  const pick = useRef(onPick)
+  pick.current = onPick
+  return useMemo(() => {
+    const cards = profiles.map((profile) => {
+      const field = tags.find((tag) => tag.name === profile.tag)
+      return field && <ProfileCard key={profile.tag} profile={profile} field={field} onPick={(rules) => pick.current(rules)} />
+    })
+    // Dealt in turn, so that a tag stays in its column when the charts change height.
+    const columns = [0, 1, 2].map((column) => (
+      <div class="stack" key={column}>
+        {cards.filter((_, i) => i % 3 === column)}
+      </div>
+    ))
+    return (
+      <div class="profiles" lang={lang}>
+        {columns}
+      </div>
+    )
+  }, [profiles, tags, lang])
+}
+
+function ProfileCard({ profile, field, onPick }: { profile: TagProfile; field: Field; onPick: (rules: Rule[]) => void }) {
   const notes = [
     profile.mean !== undefined && t('Mean {value}', { value: measure(displayed(profile.mean, profile.type)) }),
     profile.missing > 0 && t('{n} missing', { n: profile.missing }),

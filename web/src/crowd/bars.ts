@@ -31,9 +31,9 @@ export function barsOf(profile: TagProfile, field: Field): Bar[] {
 function bucketBar({ from, to, ...share }: Schemas['BucketShare'], field: Field): Bar {
   // As a bound, a date is its midnight.
   const [low = '', high = ''] = [from, to].map((edge) => valueText(edge).replace(/T00:00:00(Z|[+-].*)?$/, ''))
-  const show = (edge: string) => (isNumeric(field) ? measure(edge) : displayed(edge, field.type))
+  const show = (edge: string) => (isNumeric(field) ? measure(edge.replace(/\.0+$/, '')) : displayed(edge, field.type))
   const range = () => {
-    if (!isNumeric(field)) return `${show(low)} –`
+    if (!isNumeric(field)) return periodName(low, high) ?? `${show(low)} –`
     const last = field.type === 'int' ? String(BigInt(high) - 1n) : high
     return last === low ? show(low) : `${show(low)} – ${show(last)}`
   }
@@ -42,4 +42,14 @@ function bucketBar({ from, to, ...share }: Schemas['BucketShare'], field: Field)
     label: !low ? `< ${show(high)}` : !high ? `≥ ${show(low)}` : range(),
     rules: () => [...(low ? [fieldRule(field, '>=', [low])] : []), ...(high ? [fieldRule(field, '<', [high])] : [])],
   }
+}
+
+/** Names a bucket of whole years, a month or a day. Any other is known by its start. */
+function periodName(low: string, high: string): string | undefined {
+  const days = (Date.parse(high) - Date.parse(low)) / 86_400_000
+  if (days === 1 && low.length === 10) return low
+  if (!low.endsWith('-01') || !high.endsWith('-01') || days < 28) return undefined
+  if (days <= 31) return low.slice(0, 7)
+  if (!low.endsWith('-01-01') || !high.endsWith('-01-01')) return undefined
+  return days <= 366 ? low.slice(0, 4) : `${low.slice(0, 4)} – ${parseInt(high) - 1}`
 }

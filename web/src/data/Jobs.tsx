@@ -4,6 +4,7 @@ import type { Query } from '../api/useQuery'
 import { useStore } from '../shell/store'
 import { moment } from '../text/format'
 import { t } from '../text/language'
+import { term } from '../text/terms'
 import { Badge } from '../ui/Badge'
 import { ConfirmButton } from '../ui/ConfirmButton'
 import { Meter } from '../ui/Meter'
@@ -58,9 +59,9 @@ export function Jobs({ query, onChanged }: { query: Query<Schemas['JobsReply']>;
                 },
                 {
                   title: t('Job'),
-                  cell: ({ kind, subject, report }) => (
+                  cell: ({ kind, subject, state, report }) => (
                     <div class="titled">
-                      {report?.dry_run ? t('Dry run') : kind === 'load' ? t('Load') : kind}
+                      {kind === 'load' && state === 'done' && !report ? t('Dry run') : term(kind)}
                       <small class="clip" title={subject}>
                         {subject}
                       </small>

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks'
+import { RecentEvents } from '../analysis/RecentEvents'
 import { call } from '../api/client'
 import { useQuery } from '../api/useQuery'
 import { go, link } from '../shell/address'
@@ -51,7 +52,7 @@ export function UserPage({ params }: PageProps) {
 }
 
 function User({ id }: { id: string }) {
-  const { tags, can } = useStore()
+  const { tags, logs, can } = useStore()
   const user = useQuery('GET /v1/users/{id}', { id })
   const erase = async () => {
     await call('DELETE /v1/users/{id}', { id })
@@ -92,6 +93,7 @@ function User({ id }: { id: string }) {
               </dl>
               {Object.keys(found.tags).length === 0 && <p class="muted">{t('No tags yet')}</p>}
             </Card>
+            {logs.length > 0 && <RecentEvents id={id} />}
           </div>
           <Memberships id={id} />
         </div>

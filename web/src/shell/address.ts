@@ -2,6 +2,7 @@ import { Observable } from '../ui/observable'
 
 /** Where the user is: #/page?params. Names go in the params, where any character is safe. */
 export interface Address {
+  hash: string
   page: string
   params: URLSearchParams
   /** Counts navigations, so that a page starts afresh when a link leads to it. */
@@ -10,7 +11,7 @@ export interface Address {
 
 function current(visit: number): Address {
   const [, page = '', query = ''] = /^#\/([^?]*)\??(.*)/.exec(location.hash) ?? []
-  return { page, params: new URLSearchParams(query), visit }
+  return { hash: location.hash, page, params: new URLSearchParams(query), visit }
 }
 
 export const address = new Observable(current(0))
@@ -30,6 +31,8 @@ export function go(to: string) {
 
 /** Writes a page's state into the URL without navigating. */
 export function remember(to: string) {
+  // A link that was just followed has changed the URL but not yet the page, and must not be undone.
+  if (location.hash !== address.value.hash) return
   history.replaceState(null, '', to)
   address.set(current(address.value.visit))
 }

@@ -31,6 +31,22 @@ export function displayed(value: unknown, type?: string): string {
 export function measure(value: unknown): string {
   const text = valueText(value)
   if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text)) return text || '—'
-  const digits = Math.abs(Number(text)) < 1 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 2 }
+  const digits =
+    Math.abs(Number(text)) < 1
+      ? { maximumSignificantDigits: 4 }
+      : { minimumFractionDigits: text.includes('.') ? 2 : 0, maximumFractionDigits: 2 }
   return new Intl.NumberFormat(language.value, digits).format(text as `${number}`)
+}
+
+/** What a row or a line stands for, where the type is not known. */
+export function keyText(value: unknown): string {
+  return value === null
+    ? t('(missing)')
+    : displayed(value, /^\d{4}-\d\d-\d\dT\d\d:/.test(valueText(value)) ? 'timestamp' : undefined)
+}
+
+export function duration(seconds: number): string {
+  const [unit, length] =
+    seconds >= 86_400 ? ['day', 86_400] : seconds >= 3600 ? ['hour', 3600] : seconds >= 60 ? ['minute', 60] : ['second', 1]
+  return (seconds / length).toLocaleString(language.value, { style: 'unit', unit, maximumFractionDigits: 1 })
 }
