@@ -68,6 +68,9 @@ linters:
         events:
           files: ["${config-path}/events/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, *clickhouse, &views {pkg: profiled/views}]
+        aggregate:
+          files: ["${config-path}/aggregate/**", "!$test"]
+          deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, *clickhouse, *views, {pkg: profiled/events}]
         tagstore:
           files: ["${config-path}/tagstore/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, *clickhouse, *views, &events {pkg: profiled/events}]

@@ -60,6 +60,8 @@ type Tag struct {
 	Name string `json:"name"`
 	column.Summary
 	File string `json:"file"`
+	// Untyped says that it is text only because it has never had a value.
+	Untyped bool `json:"untyped,omitempty"`
 	// Members is the file with the users that had a row in the tag's source.
 	Members string `json:"members"`
 	// InputRows is how many rows its last full load had.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -82,6 +83,11 @@ func bind(c *gin.Context, e wire.Endpoint, request any) error {
 	values := url.Values{}
 	if c.Request.URL.RawQuery != "" {
 		values = c.Request.URL.Query()
+		for name := range values { // a misspelt generation must not read the live one
+			if !hasField(reflect.TypeOf(request).Elem(), name) {
+				return fault.Invalid.Errorf("this route has no parameter %.60q", name)
+			}
+		}
 	}
 	if e.HasBody() {
 		if err := decode(http.MaxBytesReader(c.Writer, c.Request.Body, maxBody), request); err != nil {
@@ -102,6 +108,13 @@ func bind(c *gin.Context, e wire.Endpoint, request any) error {
 		return fault.Invalid.Errorf("the query is wrong: %w", err)
 	}
 	return nil
+}
+
+func hasField(request reflect.Type, name string) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(request), func(field reflect.StructField) bool {
+		tagged, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return tagged == name && name != "-" && name != ""
+	})
 }
 
 // decode refuses unknown fields: a misspelt "limit" must not export everyone.

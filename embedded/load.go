@@ -165,6 +165,9 @@ func (l *load) build(ctx context.Context) error {
 		if old, err := l.base.schema.Find(f.Name); err == nil {
 			before := l.base.stored.tags[old.Name]
 			l.tags[i].Name, l.tags[i].Type, l.result.Tags[i].Before = old.Name, old.Type, new(l.base.Tag(old.Name))
+			if before.Untyped && l.base.patched[old.Name] == nil {
+				l.tags[i].Type = column.Type{}
+			}
 			if l.Feed.Name == "" {
 				l.tags[i].Source, l.tags[i].MaxAge = before.Source, before.MaxAge
 			} else if before.Source != "" && before.Source != l.Feed.Name {

@@ -24,6 +24,7 @@ func (l *load) buildTag(ctx context.Context, w *loadWorker, i int) (err error) {
 	if <-l.placed; l.placing != nil || err != nil {
 		return cmp.Or(l.placing, err)
 	}
+	tag.Untyped = tag.Type.Kind == 0 && len(cells.Keys) == 0 && cells.Type.Kind == column.String && !l.Table.Fields[i].Forced()
 	p, clock := l.placements[i], column.NewClock(l.engine.zone)
 	if l.Table.Agree() {
 		if repeat, found := p.Disagreement(cells); found {

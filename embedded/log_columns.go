@@ -92,7 +92,11 @@ func (s *snapshot) resolve(log *eventLog, schema expr.Schema, n *expr.Node) (*ex
 		}
 		return &expr.Field{Of: column.Field{Name: name, Type: field.Type}, Derived: userTag{tag}}, err
 	}
-	return nil, nil
+	names := []string{log.ID}
+	for _, field := range log.Fields {
+		names = append(names, field.Name)
+	}
+	return nil, fmt.Errorf("%s has no column %s%s", log.Name, n, expr.Suggest(n.Text, slices.Values(names)))
 }
 
 func (s *snapshot) resolveLookup(schema expr.Schema, n *expr.Node) (*expr.Field, error) {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"io"
+	"strings"
 
 	"profiled/column"
 	"profiled/internal/bits"
@@ -50,7 +51,8 @@ func appendCSVText(dst []byte, text string) []byte {
 	if column.LooksLikeFormula(text) {
 		text = "'" + text
 	}
-	quote := text != "" && (text[0] == ' ' || text[0] == '#' || text[len(text)-1] == ' ')
+	// Unquoted, these could pass for a missing value, for padding or for a comment.
+	quote := text == "" || text[0] == ' ' || text[len(text)-1] == ' ' || text[0] == '#' || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "```")
 	for i := 0; i < len(text) && !quote; i++ {
 		quote = quotedBytes[text[i]]
 	}

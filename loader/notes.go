@@ -37,7 +37,7 @@ func (in *inference) noteText(hasValues bool) {
 	case in.told || in.declared != 0:
 		return
 	case !hasValues && in.want == 0:
-		in.table.note("%s has no values, so it is text; if it is to have another type, use --type %[1]s=TYPE", name)
+		in.table.note("%s has no values, so it is text until a load brings some; to set its type now, use --type %[1]s=TYPE", name)
 	case hasValues && (in.want == column.String || !in.bare):
 		s, why := surveyNumbers(&in.texts, '.'), "its numbers are in quotes"
 		if in.want == column.String {

@@ -86,7 +86,7 @@ func (p *parquetPart) decode(r *Reader, dst *column.Cells, take func(levels int,
 	defer pages.Close()
 	definition, repetition := p.descriptor.MaxDefinitionLevel(), p.descriptor.MaxRepetitionLevel()
 	plain := newPageDecoder(p.descriptor, p.decoding)
-	indexed := newPageDecoder(schema.NewColumn(keyNode, definition, repetition), decoding{})
+	indexed := newPageDecoder(schema.NewColumn(schema.NewInt64Node("key", parquet.Repetitions.Required, -1), definition, repetition), decoding{})
 	for pages.Next() {
 		page, decoder := pages.Page(), plain
 		if page.Type() == file.PageTypeDictionaryPage {
@@ -105,8 +105,6 @@ func (p *parquetPart) decode(r *Reader, dst *column.Cells, take func(levels int,
 	}
 	return pages.Err()
 }
-
-var keyNode = schema.NewInt64Node("key", parquet.Repetitions.Required, -1)
 
 func (p *parquetPart) dictionaryOfKeys(r *Reader, dst *column.Cells, page file.Page) (file.Page, error) {
 	required := schema.NewColumn(p.descriptor.SchemaNode().(*schema.PrimitiveNode), 0, 0)

@@ -165,6 +165,9 @@ func (t *Table) Where(row int) string {
 	return c.file + ", " + c.place(row-c.first)
 }
 
+// Forced reports whether the input sets the field's type.
+func (f *Field) Forced() bool { return f.forced.Kind != 0 }
+
 // Spans lists the rows of the files that have the field.
 func (f *Field) Spans() (spans []column.Span) {
 	for _, p := range f.parts {

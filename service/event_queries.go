@@ -90,10 +90,11 @@ func (s *Service) QueryLog(ctx context.Context, request wire.LogQuery) (*wire.Ro
 			return nil, fault.Invalid.Errorf("columns lists events, so it cannot go with group_by or metrics")
 		} else if len(request.GroupBy)+len(request.Metrics) > 0 {
 			return q.Aggregate(ctx, question)
-		} else if err := Require(ctx, wire.Exporter); err != nil {
+		}
+		_, err := q.Log(request.Log)
+		if err = cmp.Or(err, Require(ctx, wire.Exporter)); err != nil {
 			return nil, err
 		}
-		var err error
 		if question.Except, err = q.doNotContact(); err != nil {
 			return nil, err
 		}

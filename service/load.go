@@ -153,7 +153,7 @@ func (s *Service) runLoad(ctx context.Context, request wire.LoadRequest, in *inp
 			described.Samples = append(described.Samples, tag.Samples.AppendJSON(nil, i, s.clock()))
 		}
 		if before := tag.Before; before != nil {
-			if described.Before = new(s.describeTag(*before)); before.Type.String() != tag.Type.String() {
+			if described.Before = new(s.describeTag(*before)); before.Type.String() != tag.Type.String() && before.Users > 0 {
 				report.Warnings = append(report.Warnings, fmt.Sprintf("%s was %s and is now %s", tag.Name, before.Type, tag.Type))
 			}
 		}

@@ -81,7 +81,7 @@ func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []
 	var firsts []uint16
 	t.runs, starts = make([]rowRun, 0, len(of)), append(starts, len(rows.List))
 	for from, to := 0, 0; from < len(of); from = to {
-		for to = from + 1; to < len(of) && of[to] == of[from]; {
+		for to++; to < len(of) && of[to] == of[from]; {
 			to++
 		}
 		if numbers[of[from]] == 0 {

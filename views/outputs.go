@@ -76,11 +76,12 @@ func (o *outputs) resolve(text string, n *expr.Node) (expr.Scalar, error) {
 		return o.use(printed, column.Type{Kind: column.Int}, set), nil
 	}
 	m, err := o.metric(text, n)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if m != nil {
+	case m != nil:
 		return o.use(m.Name, m.T, m), nil
-	} else if n.Op != expr.OpName {
+	case n.Op != expr.OpName:
 		return nil, nil
 	}
 	derived, ok := o.view.derived[column.Fold(n.Text)]
@@ -117,11 +118,12 @@ func (o *outputs) inside(name string, check func() error) error {
 
 // metric finds the metric that a node names or spells out, or nil.
 func (o *outputs) metric(text string, n *expr.Node) (*Metric, error) {
-	if n.Op == expr.OpName {
+	switch {
+	case n.Op == expr.OpName:
 		return o.view.metric(n.Text), nil
-	} else if !expr.IsAggregate(n) {
+	case !expr.IsAggregate(n):
 		return nil, nil
-	} else if o.logs == nil {
+	case o.logs == nil:
 		return nil, fmt.Errorf("%s belongs under a log's metrics", n)
 	}
 	for _, m := range o.adHoc {

@@ -66,6 +66,7 @@ func TestATagKeepsItsType(t *testing.T) {
 		{name: "text", before: tagA("01234"), text: tagA("1234"), want: "a:string | 1 '1234'", says: words("--type a=int")},
 		{name: "decimal", before: tagA("1.25"), text: tagA("2"), want: "a:decimal | 1 2"},
 		{name: "no values today", before: tagA("1"), text: tagA(""), want: "a:int | 1 -"},
+		{name: "values after none", before: tagA(""), text: tagA("5"), want: "a:int | 1 5"},
 		{name: "no values at first", text: tagA(""), want: "a:string | 1 -", says: words("--type a=")},
 		{name: "int widens", before: tagA("1"), text: tagA("1.5"), want: "a:decimal | 1 1.5", says: words("was int")},
 		{name: "date widens", before: tagA("2012-09-04"), text: tagA("2012-09-04 10:00"), want: "a:timestamp | 1 '2012-09-04T10:00:00Z'", says: words("was date")},
