@@ -91,8 +91,8 @@ func (s *Service) QueryLog(ctx context.Context, request wire.LogQuery) (*wire.Ro
 		} else if len(request.GroupBy)+len(request.Metrics) > 0 {
 			return q.Aggregate(ctx, question)
 		}
-		_, err := q.Log(request.Log)
-		if err = cmp.Or(err, Require(ctx, wire.Exporter)); err != nil {
+		err := Require(ctx, wire.Exporter)
+		if err != nil {
 			return nil, err
 		}
 		if question.Except, err = q.doNotContact(); err != nil {

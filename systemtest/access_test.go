@@ -51,8 +51,12 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 				least = role
 			}
 		}
+		body := "{}"
+		if e.Path == wire.QueryLog.Path {
+			body = `{"metrics": ["count()"]}` // listing events is for exporters
+		}
 		status := func(secret string) int {
-			request := httptest.NewRequest(e.Method, regexp.MustCompile(`{\w+}`).ReplaceAllString(e.Path, "x"), strings.NewReader("{}"))
+			request := httptest.NewRequest(e.Method, regexp.MustCompile(`{\w+}`).ReplaceAllString(e.Path, "x"), strings.NewReader(body))
 			request.Header.Set("Authorization", "Bearer "+secret)
 			reply := httptest.NewRecorder()
 			if handler.ServeHTTP(reply, request); strings.Contains(reply.Body.String(), "lists the routes") || reply.Code == http.StatusMethodNotAllowed {
