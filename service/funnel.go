@@ -145,7 +145,8 @@ func (f *funnel) count(ctx context.Context, r reached, users among) (steps []wir
 func (f *funnel) byPeriod(ctx context.Context, unit string, users among) (groups []wire.FunnelGroup, err error) {
 	periods, n, err := f.newCalendar(unit, "", f.Period, f.steps[0].Log)
 	for i := 0; i < n && err == nil; i++ {
-		group, r := wire.FunnelGroup{Value: column.AppendJSONString(nil, periods.start(i))}, reached{}
+		var r reached
+		group := wire.FunnelGroup{Value: column.AppendJSONString(nil, periods.start(i))}
 		from, to := periods.within(i, n, f.Period)
 		if r, err = f.reach(ctx, from, to); err == nil {
 			group.Steps, err = f.count(ctx, r, users)
