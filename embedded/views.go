@@ -75,7 +75,7 @@ func (s *snapshot) compile(stored abswitch.View) *liveView {
 func (e *Engine) ApplyView(ctx context.Context, request wire.ApplyRequest) (*wire.View, error) {
 	now := e.Now()
 	return e.putView(ctx, request.DryRun, func(s *snapshot) (abswitch.View, error) {
-		view := s.compile(abswitch.View{Name: request.Name, Definition: request.Definition, Applied: now})
+		view := s.compile(abswitch.View{Name: request.Name, Definition: request.Definition, Applied: now, Known: map[string]int64{}})
 		if view.problem != nil {
 			return view.stored, fault.Invalid.Errorf("%s", view.problem.Error()) // a position would be in another text
 		} else if view.Name != "" && !strings.EqualFold(view.Name, request.Name) {
@@ -86,10 +86,15 @@ func (e *Engine) ApplyView(ctx context.Context, request wire.ApplyRequest) (*wir
 				view.stored.Stamps = append(view.stored.Stamps, stamp.Of)
 			}
 		}
+		var had *views.View
 		if at, _ := s.findView(request.Name); at >= 0 {
 			old, _ := s.liveView(at)
-			return view.stored, s.succeed(old, view)
+			if err := s.succeed(old, view); err != nil {
+				return view.stored, err
+			}
+			had = old.View
 		}
+		s.noteUnknown(had, view)
 		return view.stored, nil
 	})
 }
@@ -97,7 +102,8 @@ func (e *Engine) ApplyView(ctx context.Context, request wire.ApplyRequest) (*wir
 // succeed gives a view what it inherits from its last definition: mostly, the days whose events have expired.
 func (s *snapshot) succeed(old, view *liveView) error {
 	stored := &view.stored
-	stored.Name, stored.Refreshes, stored.Known = old.stored.Name, old.stored.Refreshes, map[string]int64{}
+	stored.Name, stored.Refreshes = old.stored.Name, old.stored.Refreshes
+	maps.Copy(stored.Known, old.stored.Known)
 	for i, stamp := range stored.Stamps {
 		if at := slices.IndexFunc(old.stored.Stamps, func(f column.Field) bool { return f.Name == stamp.Name }); at >= 0 {
 			stored.Stamps[i] = old.stored.Stamps[at]
@@ -109,23 +115,30 @@ func (s *snapshot) succeed(old, view *liveView) error {
 			cellsOnlyBefore = max(cellsOnlyBefore, log.ExpiredBefore)
 		}
 	}
-	if cellsOnlyBefore == 0 {
-		return nil
-	} else if old.problem == nil && view.Grain < old.Grain {
+	if cellsOnlyBefore != 0 && old.problem == nil && view.Grain < old.Grain {
 		return fault.Conflict.Errorf("the events before %s have expired, so their buckets cannot be made finer; define a view with another name", dayText(cellsOnlyBefore))
 	}
-	maps.Copy(stored.Known, old.stored.Known)
+	return nil
+}
+
+// noteUnknown gives a first day to each new metric whose log has lost days that the view has, from cells or from another log.
+func (s *snapshot) noteUnknown(old *views.View, view *liveView) {
+	hasBefore := func(day int64) bool {
+		return slices.ContainsFunc(view.Feeds, func(feed *views.Feed) bool {
+			log, _ := s.log(feed.Log.Name)
+			return slices.ContainsFunc(log.parts, func(p *part) bool { return p.Day < day && (p.File != "" || p.Views[view.stored.Name].File != "") })
+		})
+	}
 	for _, m := range view.Metrics {
-		if old.problem == nil && slices.ContainsFunc(old.Metrics, func(had *views.Metric) bool { return had.Signature == m.Signature }) {
+		if old != nil && slices.ContainsFunc(old.Metrics, func(had *views.Metric) bool { return had.Signature == m.Signature }) {
 			continue
 		}
 		for _, log := range s.logs {
-			if m.FedBy(log.Name) && log.ExpiredBefore != 0 {
-				stored.Known[m.Signature] = max(stored.Known[m.Signature], log.ExpiredBefore)
+			if m.FedBy(log.Name) && log.ExpiredBefore != 0 && hasBefore(log.ExpiredBefore) {
+				view.stored.Known[m.Signature] = max(view.stored.Known[m.Signature], log.ExpiredBefore)
 			}
 		}
 	}
-	return nil
 }
 
 // RefreshView implements engine.Engine.
