@@ -11,11 +11,9 @@ import (
 	"profiled/abswitch"
 	"profiled/aggregate"
 	"profiled/column"
-	"profiled/engine"
 	"profiled/events"
 	"profiled/expr"
 	"profiled/internal/bits"
-	"profiled/internal/parallel"
 	"profiled/scan"
 	"profiled/views"
 )
@@ -228,27 +226,4 @@ func (s *snapshot) ofUsers(p *part, table scan.Table, wanted func(user uint32) b
 	}
 	table.Rows = scan.SetOfWords(words)
 	return table, nil
-}
-
-// LogSpread implements engine.Snapshot.
-func (s *snapshot) LogSpread(name, of string) (spread engine.Spread, err error) {
-	log, err := s.log(name)
-	if err != nil {
-		return spread, err
-	}
-	err = parallel.Guard(func() error {
-		for i := len(log.parts) - 1; i >= 0 && spread.Users < 1000; i-- {
-			if p := log.parts[i]; p.File != "" {
-				file, err := s.file(p, p.File)
-				if err != nil {
-					return err
-				}
-				if c := file.Column(of); c != nil && c.Rows > spread.Users {
-					spread = engine.Spread{Distinct: c.Distinct(), Users: c.Rows, Median: c.Value(c.Quantile(0.5))}
-				}
-			}
-		}
-		return nil
-	})
-	return spread, err
 }

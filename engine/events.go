@@ -59,7 +59,7 @@ type EventsSnapshot interface {
 	Lookups() []wire.Lookup
 	// Log finds a log for expr.Env.
 	Log(name string) (*expr.Log, error)
-	// LogSpread describes a column of a log by a part of it. Its Users count events.
+	// LogSpread describes a column, a stamp or a lookup of a log by its latest parts. Its Users count events.
 	LogSpread(log, column string) (Spread, error)
 
 	// Aggregate answers a question with groups, and ListEvents with events.

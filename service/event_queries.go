@@ -22,17 +22,20 @@ func (q *session) permitEvents(ctx context.Context, log string, fields []column.
 		return nil
 	}
 	for _, field := range fields {
-		spread, err := q.LogSpread(log, field.Name)
-		if err != nil {
-			return err
+		var spread engine.Spread
+		if field.Type.Kind == column.String {
+			var err error
+			if spread, err = q.LogSpread(log, field.Name); err != nil {
+				return err
+			}
 		}
-		if tag, stamped := strings.CutPrefix(field.Name, "user."); stamped && spread.Users == 0 && q.Schema()[tag].Name != "" {
+		if tag, stamped := strings.CutPrefix(field.Name, "user."); stamped && q.Schema()[tag].Name != "" {
 			if err := q.permitListing(ctx, q.Schema()[tag]); err != nil {
 				return err
 			}
 		}
 		isID := slices.ContainsFunc(q.Logs(), func(l wire.Log) bool { return l.Name == log && l.ID == field.Name })
-		if isID || field.Type.Kind == column.String && (contact.MatchString(spread.Median.Label) || spread.Distinct > fewValues && 2*spread.Distinct >= spread.Users) {
+		if isID || contact.MatchString(spread.Median.Label) || spread.Distinct > fewValues && 2*spread.Distinct >= spread.Users {
 			return fault.Forbidden.Errorf("%s of %s could name users, so %w", expr.QuoteName(field.Name), log, denied)
 		}
 	}
