@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -172,7 +174,21 @@ func (c *userEvents) Run(g *globals) error {
 type trimLog struct{ wire.TrimRequest }
 
 func (c *trimLog) Run(g *globals) error {
-	return call(g, host.Write, wire.TrimLog, c.TrimRequest, func(reply *wire.Trimmed) { out("Deleted %s.", counted(reply.Events, "event")) })
+	return g.with(host.Write, func(server *client.Client) error {
+		reply, err := client.Call(g.ctx, server, wire.TrimLog, c.TrimRequest)
+		if problem, ok := errors.AsType[*wire.Problem](err); ok && problem.Status == http.StatusNotFound && c.Batch != "" {
+			c.Batch, _ = filepath.Abs(c.Batch) // which is the key of a file that was ingested by this name
+			if located, again := client.Call(g.ctx, server, wire.TrimLog, c.TrimRequest); again == nil {
+				reply, err = located, nil
+			} else if problem, ok = errors.AsType[*wire.Problem](again); !ok || problem.Status != http.StatusNotFound {
+				err = again
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return present(g, reply, func(reply *wire.Trimmed) { out("Deleted %s.", counted(reply.Events, "event")) })
+	})
 }
 
 type keepLog struct{ wire.KeepRequest }
