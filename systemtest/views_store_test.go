@@ -24,9 +24,17 @@ func startLogStore(t *testing.T, now time.Time) *logStore {
 	return &logStore{start(t, disk, now), disk, t.TempDir()}
 }
 
+// crashed is the disk as a power cut would leave it. It shares the catalog, since making one is slow.
+func (s *logStore) crashed(keepNames bool) *vfs.Memory {
+	disk := s.disk.Crash(keepNames)
+	catalogDir, _ := catalogs.Load(s.disk)
+	catalogs.Store(disk, catalogDir)
+	return disk
+}
+
 // powerCut starts again from what has been synced.
 func (s *logStore) powerCut() {
-	s.disk = s.disk.Crash(false)
+	s.disk = s.crashed(false)
 	s.stop()
 	s.server = start(s.t, s.disk, s.now.Add(time.Second))
 }

@@ -1,0 +1,246 @@
+package systemtest
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"sync/atomic"
+	"testing"
+
+	"profiled/wire"
+)
+
+func (s *logStore) keep(log, days string) {
+	call(s.server, wire.KeepLog, wire.KeepRequest{LogName: wire.LogName{Log: log}, Keep: days})
+}
+
+func TestExpiredDaysKeepWhatTheyHad(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	s.ingestCSV("orders", "all", "uid,time,shop,amount\na,2026-12-01,x,1\nb,2026-12-01,y,2\nb,2027-01-01,x,4\nc,2027-01-01,x,8\n")
+	s.apply("sales", "logs: {orders: {metrics: {buyers: users(), total: sum(amount)}}}")
+	s.passDays(1)
+	s.wantCount("TRUE", 3)
+	s.keep("orders", "10d")
+	s.wantCount("TRUE", 2)
+	s.wantLog("orders", grouped("day", "count()"), "2027-01-01 2")
+
+	const wider = "dimensions: {shop: shop}\nlogs: {orders: {metrics: {buyers: users(), revenue: sum(amount), n: count(), big: users(WHERE amount > 1)}}}\nderived: {mean: revenue / n}"
+	s.apply("sales", wider)
+	for range 2 {
+		s.wantView("sales", grouped("day; shop", "buyers; revenue; n; big; buyers AND big; mean"), "2026-12-01 null 2 3 null null null null | 2027-01-01 x 2 12 2 2 2 6")
+		s.wantView("sales", grouped("", "buyers; revenue; n"), "3 15 null")
+		s.apply("sales", wider)
+		s.powerCut()
+	}
+	for _, query := range []wire.Query{grouped("hour", "buyers"), grouped("", "max(amount)"), filtered(grouped("", "revenue"), "amount > 1"), {Metrics: []string{"revenue"}, Audience: "TRUE"}} {
+		refused(t, try(s.server, wire.QueryView, ofView("sales", query)), http.StatusConflict, "expired", "day >= '2026-12-24'")
+	}
+	s.wantView("sales", filtered(grouped("", "max(amount)"), "day >= '2026-12-24'"), "8")
+	refused(t, s.tryApply("sales", "bucket: hour\n"+wider), http.StatusConflict, "finer")
+	refused(t, try(s.server, wire.TrimLog, wire.TrimRequest{LogName: wire.LogName{Log: "orders"}, Batch: "all"}), http.StatusConflict, "whole days")
+	wantText(t, "1", s.ingestCSV("orders", "all", "uid,time,shop,amount\na,2026-12-01,x,1\nb,2026-12-01,y,2\nb,2027-01-01,x,4\nc,2027-01-01,x,8\n").Repeated)
+
+	// A late event still reaches the view, and an erased user leaves its sets.
+	s.post("orders", "", `{"uid": "d", "time": "2026-12-01", "shop": "x", "amount": 16}`)
+	call(s.server, wire.EraseUser, wire.OneUser{ID: "a"})
+	for range 2 {
+		s.wantView("sales", grouped("day", "buyers; revenue"), "2026-12-01 2 19 | 2027-01-01 2 12")
+		s.wantView("sales", grouped("", "buyers"), "3")
+		s.purge()
+	}
+	s.trim("orders", wire.TrimRequest{To: "2027-01-01"})
+	s.wantView("sales", grouped("", "buyers; revenue; n"), "2 12 2")
+}
+
+func TestNewViewHasNullWhereOneLogHasExpired(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	for _, log := range showsAndBuys {
+		s.ingestCSV(log, log, "uid,time\na,2026-12-01\na,2027-01-01\n")
+	}
+	s.apply("grown", "logs: {buys: {metrics: {buys: count()}}}")
+	s.keep("shows", "10d")
+	for _, name := range []string{"grown", "fresh", "fresh"} {
+		s.apply(name, "logs: {buys: {metrics: {buys: count()}}, shows: {metrics: {shows: count()}}}")
+		s.wantView(name, grouped("day", "buys; shows"), "2026-12-01 1 null | 2027-01-01 1 1")
+	}
+}
+
+func TestViewThatIsKeptLongerGetsItsDaysBack(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	s.ingestCSV("buys", "all", "uid,time\na,2026-12-01\na,2027-01-01\n")
+	s.apply("sales", "keep: 5d\nlogs: {buys: {metrics: {n: count()}}}")
+	s.post("buys", "", `{"uid": "b", "time": "2026-12-02"}`)
+	s.wantView("sales", grouped("", "n; count()"), "1 1")
+	s.apply("sales", "logs: {buys: {metrics: {n: count()}}}")
+	s.wantView("sales", grouped("", "n"), "3")
+}
+
+func TestExactlyOnce(t *testing.T) {
+	t.Parallel()
+	s, total := startLogStore(t, newYear), grouped("", "count(); sum(n)")
+	const one, two = "uid,time,n\na,2027-01-01,1\n", "uid,time,n\nb,2027-01-02,2\n"
+	first := s.write("day/part-1.csv", one)
+	s.write("day/part-2.csv", one)
+	dir := s.inputs + "/day"
+	s.ingest("log", dir, wire.IngestRequest{})
+	s.write("day/part-3.csv", two)
+	s.powerCut()
+	report := s.ingest("log", dir, wire.IngestRequest{})
+	wantText(t, "1 2", report.Events, report.Repeated)
+	wantText(t, "1", s.ingest("log", first, wire.IngestRequest{}).Repeated)
+	s.wantLog("log", total, "3 4")
+
+	check(t, os.Rename(first, dir+"/rerun-1.csv"))
+	_, err := s.tryIngest("log", dir, wire.IngestRequest{})
+	refused(t, err, http.StatusConflict, "part-1.csv", "gone", "--replace")
+	wantText(t, "1", s.ingest("log", dir, wire.IngestRequest{Replace: true}).Replaced)
+	s.wantLog("log", total, "3 4")
+	wantText(t, "1", s.trim("log", wire.TrimRequest{Batch: dir + "/part-3.csv"}))
+	s.wantCount("TRUE", 1)
+
+	const event = `{"uid": "c", "time": "2027-01-02", "n": 10}`
+	for _, key := range []string{"k", "k", "other", "", ""} {
+		s.post("log", key, event)
+		s.powerCut()
+	}
+	s.wantLog("log", total, "6 42")
+	s.passDays(6)
+	wantText(t, "1", s.post("log", "k", event).Repeated)
+	s.passDays(2)
+	s.post("log", "later", event)
+	s.passDays(0)
+	wantText(t, "0", s.post("log", "k", event).Repeated)
+	wantText(t, "1", s.ingest("log", dir+"/part-2.csv", wire.IngestRequest{}).Repeated)
+}
+
+func TestViewersFindNoIDsInLogs(t *testing.T) {
+	t.Parallel()
+	s, events, owners := startLogStore(t, newYear), "uid,time,token,city,card\n", "card,owner,tier\n"
+	for i := range 60 {
+		events += fmt.Sprintf("%d,2026-12-01,secret%d,%s,%[2]d\n", 13377700001+i, i, []string{"Oslo", "Rome"}[i%2])
+		owners += fmt.Sprintf("%d,secret%[1]d@example.com,gold\n", i)
+		s.post("trickle", "", fmt.Sprintf(`{"uid": %d, "time": "2026-%02d-%02d", "token": "secret%d"}`, 13377700001+i, 1+i/20, 1+i%20, i))
+	}
+	s.ingestCSV("visits", "all", events)
+	s.ingestCSV("old", "all", events)
+	s.loadLookup("cards", "card", owners)
+	s.loadText("users.csv", "uid,email\n13377700001,secret@example.com\n", wire.LoadRequest{})
+	const definition = "dimensions: {token: token, city: city, email: user.email, owner: 'lookup(cards, card).owner'}\nlogs: {%s: {metrics: {n: count(), latest: last(token)}}}\nderived: {again: latest}"
+	s.apply("wide", fmt.Sprintf(definition, "visits"))
+	s.apply("expired", fmt.Sprintf(definition, "old"))
+	s.keep("old", "1d")
+
+	viewer, exporter, secret := s.as(wire.Viewer), s.as(wire.Exporter), regexp.MustCompile(`secret|13377700001`)
+	expect := func(what any, ask func(*server) string) {
+		t.Helper()
+		if got := ask(viewer); secret.MatchString(got) {
+			t.Errorf("%+v: a viewer got %.200s", what, got)
+		}
+		if got := ask(exporter); !secret.MatchString(got) {
+			t.Errorf("%+v: an exporter got only %.200s", what, got)
+		}
+	}
+	for _, query := range []wire.LogQuery{
+		ofLog("visits", wire.Query{}), ofLog("visits", grouped("uid", "")), ofLog("visits", grouped("visits.uid + 0", "")), ofLog("visits", grouped("", "min(uid)")),
+		ofLog("visits", grouped("coalesce(token, 'x')", "")), ofLog("visits", grouped("card", "first(token)")), ofLog("visits", grouped("user.email", "")),
+		ofLog("visits", grouped("lookup(cards, card).owner", "")), ofLog("trickle", grouped("token", "")),
+	} {
+		expect(query, func(s *server) string { return shown(s, wire.QueryLog, query) })
+	}
+	for _, view := range []string{"wide", "expired"} {
+		for _, query := range []wire.Query{{}, grouped("token", ""), grouped("email", ""), grouped("owner", ""), grouped("", "latest"), grouped("", "again")} {
+			expect(ofView(view, query), func(s *server) string { return shown(s, wire.QueryView, ofView(view, query)) })
+		}
+		wantText(t, "Oslo 30 | Rome 30", rowsText(call(viewer, wire.QueryView, ofView(view, grouped("city", "n")))))
+	}
+	wantText(t, "gold 60", rowsText(call(viewer, wire.QueryLog, ofLog("visits", grouped("lookup(cards, card).tier", "users()")))))
+	refused(t, viewer.tryCount("did(visits WHERE token LIKE 's%')"), http.StatusForbidden)
+	refused(t, try(viewer, wire.QueryLog, ofLog("visits", filtered(grouped("", "count()"), "uid < 5"))), http.StatusForbidden)
+}
+
+// contents is all that users can see of a log and its view.
+func (s *logStore) contents() string {
+	return fmt.Sprint(rowsText(call(s.server, wire.QueryLog, ofLog("orders", wire.Query{}))), "\n",
+		rowsText(call(s.server, wire.QueryView, ofView("sales", wire.Query{}))), "\n", s.exportedIDs(wire.ExportRequest{Crowd: everyone}))
+}
+
+func TestFailureAtEveryStepLosesNoEvent(t *testing.T) {
+	t.Parallel()
+	base := startLogStore(t, newYear)
+	base.loadText("users.csv", "uid,gender\na,F\n", wire.LoadRequest{})
+	base.ingestCSV("orders", "first", "uid,time,n\na,2027-01-01,1\nb,2027-01-02,2\n")
+	base.apply("sales", "dimensions: {gender: user.gender}\nlogs: {orders: {metrics: {buyers: users(), total: sum(n)}}}")
+	base.post("orders", "second", `{"uid": "c", "time": "2027-01-01", "n": 4}`)
+	old, file := base.contents(), base.write("new.csv", "uid,time,n\nd,2027-01-01,8\na,2026-12-31,16\n")
+	base.stop()
+	for name, change := range map[string]func(*logStore) error{
+		"ingest": func(s *logStore) error { _, err := s.tryIngest("orders", file, wire.IngestRequest{}); return err },
+		"replace": func(s *logStore) error {
+			_, err := s.tryIngest("orders", file, wire.IngestRequest{Batch: "first", Replace: true})
+			return err
+		},
+		"post": func(s *logStore) error {
+			_, err := s.tryPost("orders", "third", `{"uid": "e", "time": "2027-01-02", "n": 32}`, false)
+			return err
+		},
+		"apply": func(s *logStore) error { return s.tryApply("sales", "logs: {orders: {metrics: {n: count()}}}") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			catalogDir := t.TempDir()
+			again := func() *logStore {
+				disk := base.disk.Crash(true)
+				catalogs.Store(disk, catalogDir)
+				return &logStore{start(t, disk, newYear), disk, base.inputs}
+			}
+			clean := again()
+			check(t, change(clean))
+			changed, step := clean.contents(), 1
+			clean.stop()
+			for again().failAt(step, false, change, old, changed) && again().failAt(step, true, change, old, changed) {
+				step++
+			}
+			if changed == old || step < 3 {
+				t.Errorf("the change took %d steps, and gave\n%s", step-1, changed)
+			}
+		})
+	}
+}
+
+// failAt fails one step of a change, or all from it on, and reports whether it had that many. A retry must count once.
+func (s *logStore) failAt(failing int, lasting bool, change func(*logStore) error, old, changed string) (reached bool) {
+	var steps atomic.Int64
+	var mended atomic.Bool
+	s.disk.Before = func(string, string) error {
+		if step := int(steps.Add(1)); !mended.Load() && (step == failing || lasting && step > failing) {
+			return errors.New("the disk failed")
+		}
+		return nil
+	}
+	err := change(s)
+	expect := func(s *logStore, when string, mayBeOld, mayBeChanged bool) {
+		if got := s.contents(); (got != old || !mayBeOld) && (got != changed || !mayBeChanged) {
+			s.t.Fatalf("step %d failed, and the change gave %v. %s the store has\n%s\nIt was\n%s\nand should become\n%s", failing, err, when, got, old, changed)
+		}
+	}
+	reached = int(steps.Load()) >= failing
+	expect(s, "Then", err != nil, err == nil)
+	for _, keepNames := range []bool{false, true} {
+		after := &logStore{server: start(s.t, s.crashed(keepNames), newYear)}
+		expect(after, "After a restart", err != nil, true)
+		check(s.t, change(after))
+		expect(after, "After a restart and a retry", false, true)
+		after.stop()
+	}
+	mended.Store(true)
+	check(s.t, change(s))
+	s.powerCut()
+	expect(s, "After a retry and a restart", false, true)
+	s.stop()
+	return reached
+}
