@@ -190,6 +190,12 @@ func dayText(day int64) string {
 	return column.Type{Kind: column.Date}.Text(column.Value{Key: day}, nil)
 }
 
+// printable keeps a time within the years that JSON can have. The last day of 9999 in one zone is beyond them in another.
+func printable(micros int64, zone *time.Location) time.Time {
+	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, zone), time.Date(9999, 12, 31, 23, 59, 59, 0, zone)
+	return time.UnixMicro(min(max(micros, first.UnixMicro()), last.UnixMicro())).In(zone)
+}
+
 func describeColumns(fields []column.Field) []wire.Column {
 	columns := []wire.Column{}
 	for _, field := range fields {
@@ -211,7 +217,7 @@ func (s *snapshot) Logs() []wire.Log {
 			described.Parts, described.Events, first, latest = described.Parts+1, described.Events+p.Rows, min(first, p.Day), max(latest, p.Latest)
 		}
 		if described.Parts > 0 {
-			described.FirstDay, described.Latest = dayText(first), time.UnixMicro(latest).In(s.engine.zone)
+			described.FirstDay, described.Latest = dayText(first), printable(latest, s.engine.zone)
 		}
 		if log.Keep > 0 {
 			described.Keep = fmt.Sprint(log.Keep, "d")

@@ -107,7 +107,7 @@ func (v *View) checkNames() error {
 	}
 	err := cmp.Or(claim("dimension", v.Definition.Dimensions), claim("derived", v.Derived))
 	for i, log := range v.Logs {
-		if err = cmp.Or(err, claim("metric", log.value.Metrics)); slices.Index(v.LogNames(), log.name) != i {
+		if err = cmp.Or(err, claim("metric", log.value.Metrics)); slices.IndexFunc(v.LogNames(), func(name string) bool { return strings.EqualFold(name, log.name) }) != i {
 			return fmt.Errorf("the log %s is there twice", log.name)
 		}
 	}
