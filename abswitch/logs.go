@@ -14,6 +14,8 @@ type Log struct {
 	Time    string         `json:"time"`
 	Fields  []column.Field `json:"fields"`
 	Untyped []string       `json:"untyped,omitempty"`
+	// Digits has, for each column of exact numbers, the most digits that a value has had before its point.
+	Digits map[string]int `json:"digits,omitempty"`
 	// Keep is how many days before today stay, or 0 for all. Events before the day ExpiredBefore have been dropped.
 	Keep          int   `json:"keep,omitempty"`
 	ExpiredBefore int64 `json:"expired_before,omitempty"`

@@ -12,6 +12,9 @@ import (
 
 var errOverflow = fault.Invalid.Errorf("a sum has more than %d digits", column.MaxWideDigits)
 
+// ErrTooLong is for values that do not fit the type that they share with those of another log.
+var ErrTooLong = fault.Invalid.Errorf("some numbers need more than 64 bits with the decimals of the others; make their columns floats with --type")
+
 // Input reads a slot's inputs from one table. It is safe for the workers of one parallel.Each.
 type Input struct {
 	Where  *scan.Query
@@ -61,6 +64,8 @@ func (in *Input) Read(s *Scratch, selection scan.Selection, types []column.Type,
 		}
 		if err := inputs[i].Convert(to, clock); err != nil {
 			panic(fault.Invalid.Errorf("%w", err))
+		} else if in.slot.Kind != Sum && inputs[i].Type.Wide != to.Wide {
+			panic(ErrTooLong)
 		}
 	}
 	return inputs

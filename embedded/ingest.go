@@ -17,6 +17,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/events"
+	"profiled/internal/bits"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
 	"profiled/loader"
@@ -98,14 +99,17 @@ func (in *ingest) chooseColumns(st *state) error {
 		return fault.Invalid.Errorf("the input has no column %s, which is the user in %s; name its own with --id", own.ID, own.Name)
 	}
 	in.ID, in.Time, own.ID, own.Time = id, time, cmp.Or(own.ID, id), cmp.Or(own.Time, time, "time")
-	_, err = widenLog(own, column.Field{Name: own.Time, Type: column.Type{Kind: column.Timestamp}}, true)
+	_, err = widenLog(own, column.Field{Name: own.Time, Type: column.Type{Kind: column.Timestamp}}, true, 0)
 	return err
 }
 
-// widenLog makes a log hold a column, and returns the log's name for it. Typed says that its type means something.
-func widenLog(log *abswitch.Log, field column.Field, typed bool) (string, error) {
+// widenLog makes a log hold a column, and returns the log's name for it. Typed says that its type means something,
+// and digits is its entry for the log's Digits.
+func widenLog(log *abswitch.Log, field column.Field, typed bool, digits int) (string, error) {
 	at := slices.IndexFunc(log.Fields, func(f column.Field) bool { return strings.EqualFold(f.Name, field.Name) })
-	if strings.EqualFold(field.Name, log.ID) {
+	if strings.Contains(field.Name, "\x00") {
+		return "", fault.Invalid.Errorf("the column %q has a zero byte in its name; rename or exclude it", field.Name)
+	} else if strings.EqualFold(field.Name, log.ID) {
 		return "", fault.Invalid.Errorf("%s is the user column of %s; rename or exclude the input's other column of that name", log.ID, log.Name)
 	} else if at < 0 {
 		at, log.Fields, log.Untyped = len(log.Fields), append(log.Fields, field), append(log.Untyped, field.Name)
@@ -118,7 +122,47 @@ func widenLog(log *abswitch.Log, field column.Field, typed bool) (string, error)
 	} else if typed {
 		return own.Name, fault.Invalid.Errorf("%s is %s in %s, and %s in the input; rename or exclude it", own.Name, own.Type, log.Name, field.Type)
 	}
-	return own.Name, nil
+	if digits > log.Digits[own.Name] {
+		all := map[string]int{} // the old one may be a live state's
+		maps.Copy(all, log.Digits)
+		all[own.Name], log.Digits = digits, all
+	}
+	return own.Name, makeRoom(own, log.Digits[own.Name])
+}
+
+// makeRoom gives a column a type for its longest numbers with its longest fractions, which may come from different batches.
+func makeRoom(field *column.Field, digits int) error {
+	const floatDigits = 15
+	t := &field.Type
+	if t.Kind == column.Decimal && digits+int(t.Scale) > column.MaxWideDigits {
+		*t = column.Type{Kind: column.Float, List: t.List}
+	} else if t.Kind == column.Decimal && t.Scale > 0 && digits+int(t.Scale) > column.MaxDigits {
+		t.Wide = true
+	}
+	if t.Kind == column.Float && digits > floatDigits {
+		return fault.Invalid.Errorf("%s would become a float, which cannot hold its numbers of %d digits; round the input's, or rename or exclude the column", field.Name, digits)
+	}
+	return nil
+}
+
+// wholeDigits is the most digits that any of some exact numbers has before its point.
+func wholeDigits(cells *column.Cells) (digits int) {
+	if !cells.Type.Kind.Exact() || len(cells.Keys) == 0 {
+		return 0
+	}
+	measure := func(v column.Value) {
+		whole, _, _ := strings.Cut(cells.Type.Text(v, nil), ".")
+		digits = max(digits, len(strings.TrimLeft(whole, "-0")))
+	}
+	if !cells.Type.Wide {
+		low, high := bits.MinMax(cells.Keys)
+		measure(column.Value{Key: low})
+		measure(column.Value{Key: high})
+	}
+	for i := 0; cells.Type.Wide && i < cells.Labels.Len(); i++ {
+		measure(column.Value{Label: cells.Labels.At(i)})
+	}
+	return digits
 }
 
 // declare gives a log that is being edited the columns of an outline.
@@ -127,7 +171,7 @@ func declare(log *eventLog, outline *abswitch.Log) error {
 		return fault.Conflict.Errorf("%s was created meanwhile; try again", log.Name)
 	}
 	for _, field := range outline.Fields {
-		if name, err := widenLog(&log.Log, field, !slices.Contains(outline.Untyped, field.Name)); err != nil {
+		if name, err := widenLog(&log.Log, field, !slices.Contains(outline.Untyped, field.Name), outline.Digits[field.Name]); err != nil {
 			return err
 		} else if name != field.Name {
 			return fault.Conflict.Errorf("%s got the column %s meanwhile; try again", log.Name, name)
@@ -350,10 +394,11 @@ func (in *ingest) readColumn(ctx context.Context, reader *loader.Reader, f *load
 	if err := reader.Read(ctx, f, current, cells); err != nil {
 		return err
 	}
+	digits := wholeDigits(cells)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	field.Type = cells.Type
-	name, err := widenLog(&in.outline, field, len(cells.Keys) > 0 || cells.Type.Kind != column.String)
+	name, err := widenLog(&in.outline, field, len(cells.Keys) > 0 || cells.Type.Kind != column.String, digits)
 	if err != nil && isNew && name != "" {
 		at := slices.IndexFunc(in.outline.Fields, func(own column.Field) bool { return own.Name == name })
 		in.outline.Fields[at].Type = column.Type{Kind: column.String, List: field.Type.List || in.outline.Fields[at].Type.List}

@@ -42,7 +42,7 @@ func (in *ingest) live(ctx context.Context) error {
 		}
 		frame.Columns[idColumn] = ids
 		frame = in.place(frame, ids, assignment, log.Arrivals)
-		head := liveBatch{Log: abswitch.Log{Name: log.Name, ID: log.ID, Time: log.Time, Fields: log.Fields, Untyped: log.Untyped}}
+		head := liveBatch{Log: abswitch.Log{Name: log.Name, ID: log.ID, Time: log.Time, Fields: log.Fields, Untyped: log.Untyped, Digits: log.Digits}}
 		if key := in.Batches[0].Key; key != "" {
 			head.Receipt = in.fresh[events.KeyOf(key)]
 		}

@@ -103,11 +103,24 @@ func (f *File) As(field column.Field, clock *column.Clock) *column.Column {
 		if stored != nil && stored.Rows > 0 {
 			cells = ReadAll(stored)
 		}
-		if err := cells.Convert(field.Type, clock); err != nil {
+		if err := cells.Convert(field.Type, clock); err != nil && (field.Type.Kind != column.Float || !approximate(cells)) {
 			return nil, err
 		}
+		cells.Type.List = field.Type.List
 		return column.InMemory(cells)
 	})
+}
+
+// approximate turns numbers into the nearest floats, for a column that has become one. It reports whether they are numbers.
+func approximate(cells *column.Cells) bool {
+	if !cells.Type.Kind.Number() {
+		return false
+	}
+	for i := range cells.Keys {
+		cells.Keys[i] = column.FloatKey(cells.Type.Float(cells.Value(i)))
+	}
+	cells.Type, cells.Labels = column.Type{Kind: column.Float, List: cells.Type.List}, column.Texts{}
+	return true
 }
 
 // ReadAll returns a column's values.

@@ -43,9 +43,10 @@ func (f *Frame) Append(other *Frame, clock *column.Clock) error {
 			if !ok {
 				joined = column.Type{Kind: column.String, List: own.Type.List || cells.Type.List}
 			}
-			if err := column.Unify(joined, clock, own, cells); err != nil {
+			if err := column.Unify(joined, clock, own, cells); err != nil && (!approximate(own) || !approximate(cells)) {
 				return err
 			}
+			own.Type.List = joined.List
 		}
 		f.Columns[name].Append(cells, f.Rows)
 	}

@@ -101,6 +101,7 @@ func TestWrongDefinitionsFailWhenApplied(t *testing.T) {
 		{"/ shown_cnt", "/ shown_count", "shown_cnt"},
 		{"/ shown_cnt", "/ ctr", "itself"},
 		{"action_001", "action_01", "action_001"},
+		{"derived:", "  ACTION_001: {}\nderived:", "twice"},
 		{"hour", "fortnight", "bucket"},
 		{"92d", "3 months", "whole days"},
 		{"metrics", "metric", "line 10"},

@@ -6,8 +6,11 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"profiled/wire"
 )
@@ -243,4 +246,65 @@ func (s *logStore) failAt(failing int, lasting bool, change func(*logStore) erro
 	expect(s, "After a retry and a restart", false, true)
 	s.stop()
 	return reached
+}
+
+func TestNumbersSurviveAWiderType(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	for i, numbers := range [][]string{
+		{"9000000000000000000", "0.5"}, {"0.5", "9000000000000000000"}, {"1.25", "0.30000000000000004", "123456.5"},
+		{"123456789.25", "1.2345678901234567e-15"}, {"1.25", "1e-30", "123456789012.5"}, {"123456789012.00001", "999999999999999", "1e300"},
+	} {
+		log := fmt.Sprint("log", i)
+		s.post(log, "", `{"x": `+numbers[0]+`}`)
+		s.apply(log, "dimensions: {x: x}\nlogs: {"+log+": {metrics: {total: sum(x), most: max(x), opening: first(x)}}}")
+		for _, number := range numbers[1:] {
+			check(t, s.engine.Compact())
+			s.post(log, "", `{"x": `+number+`}`)
+		}
+		var want []float64
+		for _, number := range numbers {
+			x, _ := strconv.ParseFloat(number, 64)
+			want = append(want, x)
+		}
+		slices.Sort(want)
+		for range 2 {
+			for _, reply := range []*wire.Rows{
+				call(s.server, wire.QueryView, ofView(log, grouped("x", "total; most; opening"))), call(s.server, wire.QueryLog, ofLog(log, filtered(grouped("x", "sum(x)"), "x > 0"))),
+			} {
+				wantText(t, fmt.Sprint(len(want)), len(reply.Rows))
+				for k, row := range reply.Rows {
+					if slices.ContainsFunc(row, func(value wire.Value) bool { x, _ := strconv.ParseFloat(string(value), 64); return x != want[k] }) {
+						t.Errorf("%s gave %s from %s", numbers, row, reply.From)
+					}
+				}
+			}
+			s.powerCut()
+			check(t, s.engine.Compact())
+		}
+	}
+	s.post("long", "", `{"x": 9007199254740993}`)
+	for event, word := range map[string]string{`{"x": 1e-30}`: "16 digits", `{"\u0000arrival": "x"}`: "zero byte"} {
+		_, err := s.tryPost("long", "", event, false)
+		refused(t, err, http.StatusBadRequest, word)
+	}
+	s.wantLog("long", grouped("x", "count()"), "9007199254740993 1")
+
+	s.post("whole", "", `{"x": 9000000000000000000}`)
+	s.post("half", "", `{"x": 0.5}`)
+	s.apply("both", "logs: {whole: {metrics: {total: sum(x), most: max(x)}}, half: {metrics: {total: sum(x), most: max(x)}}}")
+	s.wantView("both", grouped("", "total"), "9000000000000000000.5")
+	for _, query := range []wire.Query{grouped("", "most"), grouped("x", "total")} {
+		refused(t, try(s.server, wire.QueryView, ofView("both", query)), http.StatusBadRequest, "64 bits")
+	}
+}
+
+func TestEventInTheFarthestHour(t *testing.T) {
+	t.Parallel()
+	zone, err := time.LoadLocation("Asia/Tokyo")
+	check(t, err)
+	s := startLogStore(t, newYear.In(zone))
+	s.post("log", "", `{"time": "9999-12-31T23:00:00Z"}`)
+	s.wantLog("log", grouped("", "count()"), "1")
+	wantText(t, "9999", call(s.server, wire.Logs, wire.Nothing{}).Logs[0].Latest.Year())
 }

@@ -102,6 +102,8 @@ func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []
 		key.Collect(w.Worker, first, first.Rows, t.keys[i])
 		if err := t.keys[i].Convert(r.keyTypes[i], w.Clock); err != nil {
 			panic(fault.Invalid.Errorf("%w", err))
+		} else if t.keys[i].Type.Wide != r.keyTypes[i].Wide {
+			panic(aggregate.ErrTooLong)
 		}
 	}
 }
