@@ -25,10 +25,11 @@ type (
 )
 
 // Log implements engine.Snapshot.
-func (s *snapshot) Log(name string) (*expr.Log, error) { return s.logFor(name, nil) }
+func (s *snapshot) Log(name string) (*expr.Log, error) { return s.logFor(name, nil, false) }
 
-// logFor describes a log to the checker. A view gives the types that its stamps have had.
-func (s *snapshot) logFor(name string, stamps []column.Field) (*expr.Log, error) {
+// logFor describes a log to the checker. A view gives the types that its stamps have had. One that has changed its kind
+// since is text or, for a tag with firm, stays as it was.
+func (s *snapshot) logFor(name string, stamps []column.Field, firm bool) (*expr.Log, error) {
 	log, err := s.log(name)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,8 @@ func (s *snapshot) logFor(name string, stamps []column.Field) (*expr.Log, error)
 			return nil, err
 		}
 		if at := slices.IndexFunc(stamps, func(f column.Field) bool { return f.Name == field.Of.Name }); at >= 0 {
-			if joined, ok := column.Join(stamps[at].Type, field.Type()); err != nil {
+			_, isTag := field.Derived.(userTag)
+			if joined, ok := column.Join(stamps[at].Type, field.Type()); err != nil || !ok && firm && isTag {
 				field.Of.Type = stamps[at].Type
 			} else if field.Of.Type = joined; !ok {
 				field.Of.Type = column.Type{Kind: column.String}
@@ -86,7 +88,7 @@ func (s *snapshot) resolve(log *eventLog, schema expr.Schema, n *expr.Node) (*ex
 	case isTag:
 		field, err := s.schema.Find(tag)
 		if field.Type.List {
-			return nil, fmt.Errorf("%s is a list, which events cannot take from their user; filter by it with an audience", field.Name)
+			err = fmt.Errorf("%s is a list, which events cannot take from their user; filter by it with an audience", field.Name)
 		}
 		return &expr.Field{Of: column.Field{Name: name, Type: field.Type}, Derived: userTag{tag}}, err
 	}
@@ -125,6 +127,10 @@ func (s *snapshot) derive(field *expr.Field, rows int, stored func(name string) 
 				return nil, err
 			}
 			cells = byUser(stored(aggregate.User.Of.Name), s.stored.erased, values.At)
+			if _, ok := column.Join(cells.Type, field.Type()); !ok && field.Type().Kind != column.String {
+				convert := cells.Type.Converter(field.Type(), column.NewClock(s.engine.zone))
+				cells.Keep(func(i int) bool { _, fits := convert(cells.Value(i)); return fits })
+			}
 		}
 	case lookupValue:
 		if cells, err = s.lookUp(derived, rows, stored(derived.key)); err != nil {

@@ -66,7 +66,12 @@ func (s *snapshot) compile(stored abswitch.View) *liveView {
 	if v.problem = err; err == nil {
 		v.logs = definition.LogNames()
 		v.keep, _ = views.KeepDays(definition.Keep)
-		v.View, v.problem = views.Compile(definition, func(name string) (*expr.Log, error) { return s.logFor(name, stored.Stamps) })
+		// No load of tags may break a view: its logs could take no events, not even those in the write-ahead log.
+		for _, firm := range []bool{false, true} {
+			if v.View, v.problem = views.Compile(definition, func(name string) (*expr.Log, error) { return s.logFor(name, stored.Stamps, firm) }); v.problem == nil {
+				break
+			}
+		}
 	}
 	return v
 }

@@ -308,3 +308,25 @@ func TestEventInTheFarthestHour(t *testing.T) {
 	s.wantLog("log", grouped("", "count()"), "1")
 	wantText(t, "9999", call(s.server, wire.Logs, wire.Nothing{}).Logs[0].Latest.Year())
 }
+
+func TestNoLoadOfTagsBreaksAView(t *testing.T) {
+	t.Parallel()
+	for retyped, want := range map[string]string{"level=string": "4 12", "level=string[]": "4 5", "level=decimal": "4 12"} {
+		s := startLogStore(t, newYear)
+		s.loadText("users.csv", "uid,level\n1,5\n2,\n", wire.LoadRequest{})
+		s.ingestCSV("visits", "first", "uid,time\n2,2027-01-01\n")
+		s.apply("levels", "logs: {visits: {metrics: {n: count(), total: sum(user.level)}}}")
+		s.post("visits", "", `{"uid": 1}`)
+		input := wire.Input{Sources: []string{s.write("users.csv", "uid,level\n1,high\n2,7\n")}, Types: []string{retyped}}
+		if retyped == "level=decimal" {
+			input.Null = []string{"high"}
+		}
+		_, err := s.Load(t.Context(), wire.LoadRequest{Input: input, Force: true})
+		check(t, err)
+		s.post("visits", "", "{\"uid\": 1}\n{\"uid\": 2}")
+		s.powerCut()
+		s.wantView("levels", grouped("", "n; total"), want)
+		check(t, s.engine.Compact())
+		s.wantView("levels", grouped("", "n; total"), want)
+	}
+}
