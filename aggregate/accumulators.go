@@ -114,9 +114,9 @@ func (s *exactSums) Add(groups []uint32, inputs []*column.Cells) {
 	}
 }
 
-// addSmall adds what cannot overflow. A view's cells are sorted, so groups come in runs, whose sums can wait in a register.
+// addSmall adds what cannot overflow. A view's cells are sorted, so groups come in long runs, whose sums can wait in a register.
 func (s *exactSums) addSmall(groups []uint32, keys []int64) {
-	if middle := len(groups) / 2; groups[middle] != groups[max(middle-1, 0)] && groups[0] != groups[min(1, middle)] {
+	if middle := len(groups) / 2; groups[middle] != groups[max(middle-16, 0)] && groups[0] != groups[min(16, middle)] {
 		for i, group := range groups {
 			if int(group) < len(s.low) {
 				s.low[group] += keys[i]

@@ -53,8 +53,9 @@ func (c *Cells) Pick(other *Cells, rows []uint32) {
 
 func (c *Cells) pickDense(other *Cells, rows []uint32) {
 	c.Keys = c.Keys[:len(rows)]
+	to, from := c.Keys, other.Keys
 	for i, row := range rows {
-		c.Keys[i] = other.Keys[row]
+		to[i] = from[row]
 	}
 	if c.Type.Labelled() {
 		labels := NewRenumbering(other.Labels.Len(), len(rows), func(key int64) int64 { return c.Labels.Add(other.Labels.At(int(key))) })

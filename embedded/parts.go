@@ -58,10 +58,10 @@ func (m *partMaker) stamp(frame *events.Frame, of []feeding, stored func(name st
 
 // make uses up a frame of events, and returns a part in memory for each of its days.
 func (m *partMaker) make(ctx context.Context, frame *events.Frame) (parts []*part, err error) {
-	if err := m.stamp(frame, m.views, frame.Cells); err != nil {
-		return nil, err
-	}
 	for day, own := range frame.ByDay(m.log.Time, column.NewClock(m.engine.zone)) {
+		if err := m.stamp(own, m.views, own.Cells); err != nil {
+			return nil, err
+		}
 		p := (&part{Part: abswitch.Part{Day: day, Rows: own.Rows, Latest: slices.Max(own.Columns[m.log.Time].Keys)}}).edited()
 		stamps := map[string]*events.Frame{}
 		for _, view := range m.views {

@@ -126,9 +126,19 @@ func (s *Source) Did(ctx context.Context, where expr.Cond) ([]bits.Block, error)
 	return sets[0], err
 }
 
-// Mark puts users in a set.
+// Mark puts users in a set. Neighbours mostly share a word, so it takes four far-apart ones at a time, whose stores do not
+// wait for each other.
 func Mark(set []uint64, users []int64) {
-	for _, user := range users {
+	n := len(users) / 4
+	first, second, third, fourth := users[:n], users[n:][:n], users[2*n:][:n], users[3*n:][:n]
+	for i, a := range first {
+		b, c, d := second[i], third[i], fourth[i]
+		set[a>>6] |= 1 << (a & 63)
+		set[b>>6] |= 1 << (b & 63)
+		set[c>>6] |= 1 << (c & 63)
+		set[d>>6] |= 1 << (d & 63)
+	}
+	for _, user := range users[4*n:] {
 		set[user>>6] |= 1 << (user & 63)
 	}
 }

@@ -130,7 +130,7 @@ func (s *Source) deal(ctx context.Context, chain *expr.Chain, sources []*Source,
 			}
 		}
 		times := w.Values(plans[table].time, s.Time.Type(), rows).Keys
-		b := dealtBlock{starts: make([]uint32, shards+2), earliest: times[0]}
+		b := dealtBlock{starts: make([]uint32, shards+2), earliest: slices.Min(times)}
 		for _, user := range w.Codes {
 			if user != column.Nowhere {
 				b.starts[user/shardUsers+2]++
@@ -160,8 +160,15 @@ type follower struct {
 
 func (f *follower) follow(events []stepEvent, times []int64) (depth int) {
 	byTime := func(a, b stepEvent) int { return cmp.Compare(a.time, b.time) }
-	if !slices.IsSortedFunc(events, byTime) {
+	if len(events) > 64 {
 		slices.SortFunc(events, byTime)
+	}
+	for i := 1; i < len(events); i++ { // most users have few events, nearly in order
+		e, j := events[i], i
+		for ; j > 0 && events[j-1].time > e.time; j-- {
+			events[j] = events[j-1]
+		}
+		events[j] = e
 	}
 	for len(events) > 0 && depth < f.steps {
 		n, now := 1, events[0].time

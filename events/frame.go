@@ -10,6 +10,8 @@ import (
 
 	"profiled/aggregate"
 	"profiled/column"
+	"profiled/internal/bits"
+	"profiled/internal/radix"
 )
 
 // Frame is a table in memory.
@@ -85,19 +87,29 @@ func (f *Frame) Take(prefix string) *Frame {
 	return taken
 }
 
-// ByDay yields the events of each day, by a column that they all have. If there is one day, that is f itself.
+// fewRows are not worth sorting.
+const fewRows = 4096
+
+// ByDay yields the events of each day, by a column that they all have, and may yield f itself. They come in the order of
+// their users, so that all work by user reads and writes its tables from one end to the other.
 func (f *Frame) ByDay(time string, clock *column.Clock) iter.Seq2[int64, *Frame] {
 	return func(yield func(int64, *Frame) bool) {
-		times := f.Cells(time).Keys
+		times, users := f.Cells(time).Keys, f.Cells(aggregate.User.Of.Name)
 		if len(times) == 0 {
 			return
-		} else if day := clock.Date(slices.Min(times)); day == clock.Date(slices.Max(times)) {
-			yield(day, f)
+		}
+		first, last := bits.MinMax(times)
+		oneDay, sorting := clock.Date(first) == clock.Date(last), len(users.Keys) > fewRows
+		if oneDay && !sorting {
+			yield(clock.Date(first), f)
 			return
 		}
 		days := map[int64]*[]uint32{}
 		var from, to int64
 		var rows *[]uint32
+		if oneDay {
+			days[clock.Date(first)] = new(make([]uint32, 0, f.Rows))
+		}
 		for row, t := range times {
 			if t < from || t >= to {
 				day := clock.Date(t)
@@ -108,11 +120,44 @@ func (f *Frame) ByDay(time string, clock *column.Clock) iter.Seq2[int64, *Frame]
 			}
 			*rows = append(*rows, uint32(row))
 		}
+		ordinals := UsersByRow(users, f.Rows)
 		for _, day := range slices.Sorted(maps.Keys(days)) {
-			if !yield(day, f.Pick(*days[day])) {
+			if sorting {
+				sortByUser(*days[day], ordinals)
+			}
+			if oneDay {
+				f.reorder(*days[day])
+				yield(day, f)
+			} else if !yield(day, f.Pick(*days[day])) {
 				return
 			}
 		}
+	}
+}
+
+// reorder is Pick for all rows, in the frame's own memory.
+func (f *Frame) reorder(rows []uint32) {
+	spare := new(column.Cells)
+	for _, cells := range f.Columns {
+		if len(cells.Keys) == f.Rows && len(cells.Rows) == 0 {
+			if low, high := bits.MinMax(cells.Keys); low == high {
+				continue
+			}
+		}
+		spare.Pick(cells, rows)
+		*cells, *spare = *spare, *cells
+	}
+}
+
+// sortByUser keeps the order of each user's rows. Those without a user come first.
+func sortByUser(rows, ordinals []uint32) {
+	pairs := bits.Resize([]radix.Pair{}, len(rows))
+	for i, row := range rows {
+		pairs[i] = radix.Pair{Key: uint64(ordinals[row] + 1), Item: row}
+	}
+	radix.Sort(pairs, nil)
+	for i, pair := range pairs {
+		rows[i] = pair.Item
 	}
 }
 

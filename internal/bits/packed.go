@@ -148,8 +148,9 @@ func (p *Packed) Unpack(dst []int64, first int) {
 			unpackAVX2(body, &data[0], &unpackPlans[width], p.Min)
 		} else {
 			unpackAVX2(body, &data[0], &unpackPlans[width], 0)
-			for j, n := range body {
-				body[j] = p.Min + n*int64(p.Step)
+			base, step := p.Min, int64(p.Step)
+			for rest := body; len(rest) >= 4; rest = rest[4:] {
+				rest[0], rest[1], rest[2], rest[3] = base+rest[0]*step, base+rest[1]*step, base+rest[2]*step, base+rest[3]*step
 			}
 		}
 		i += len(body)
