@@ -117,9 +117,13 @@ func (s *exactSums) Add(groups []uint32, inputs []*column.Cells) {
 // addSmall adds what cannot overflow. A view's cells are sorted, so groups come in long runs, whose sums can wait in a register.
 func (s *exactSums) addSmall(groups []uint32, keys []int64) {
 	if middle := len(groups) / 2; groups[middle] != groups[max(middle-16, 0)] && groups[0] != groups[min(16, middle)] {
-		for i, group := range groups {
-			if int(group) < len(s.low) {
-				s.low[group] += keys[i]
+		sums, others, otherKeys := s.low, groups[middle:], keys[middle:]
+		for i, other := range others { // from two places, since neighbours wait for each other
+			if int(other) < len(sums) {
+				sums[other] += otherKeys[i]
+			}
+			if i < middle && int(groups[i]) < len(sums) {
+				sums[groups[i]] += keys[i]
 			}
 		}
 		return

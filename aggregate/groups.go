@@ -138,9 +138,19 @@ func RanksOf(set []uint64) *Ranks {
 }
 
 // Of is a member's number, or column.Nowhere for anything else.
-func (r *Ranks) Of(member int64) uint32 {
-	w := &r.words[member>>6]
-	return w.before + uint32(mathbits.OnesCount64(w.bits&(1<<(member&63)-1))) | uint32(w.bits>>(member&63)&1-1)
+func (r *Ranks) Of(member int64) uint32 { return r.words[member>>6].rank(member) }
+
+// OfAll is Of for many.
+func (r *Ranks) OfAll(dst []uint32, members []int64) {
+	words, dst := r.words, dst[:len(members)]
+	for i, member := range members {
+		dst[i] = words[member>>6].rank(member)
+	}
+}
+
+func (w rankWord) rank(member int64) uint32 {
+	upto := w.bits << (^member & 63) // the member's own bit is now the highest
+	return (w.before + uint32(mathbits.OnesCount64(upto)) - 1) | ^uint32(int64(upto)>>63)
 }
 
 // Members lists the members.

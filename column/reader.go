@@ -20,6 +20,7 @@ type Reader struct {
 	among   []uint16
 	places  []uint16
 	owners  []uint16
+	near    []int64
 	found   []int64
 }
 
@@ -72,6 +73,9 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 		}
 		return rows, r.found
 	}
+	if n := len(places); n > 64 && int(places[n-1]-places[0]) < 3*n {
+		return r.gatherCloseLists(rows, places)
+	}
 	owners, keys = r.owners[:0], r.found[:0]
 	for i, place := range places {
 		for at, end := int(r.ends.At(int(place))), int(r.ends.At(int(place)+1)); at < end; at++ {
@@ -84,14 +88,40 @@ func (r *Reader) Gather(rows []uint16) (owners []uint16, keys []int64) {
 
 // gatherClose unpacks all the keys around the places, which is quicker than picking most of them out.
 func (r *Reader) gatherClose(places []uint16) {
-	var near [512]int64
-	for i, end := 0, int(places[len(places)-1])+1; i < len(places); {
-		first := int(places[i]) &^ 7
-		r.keys.Unpack(near[:min(len(near), end-first)], first)
-		for ; i < len(places) && uint(int(places[i])-first) < uint(len(near)); i++ {
-			r.found[i] = near[int(places[i])-first]
+	var near [1024]int64
+	for found := r.found; len(places) > 0; {
+		some := places[:min(len(places), len(near)/4)]
+		first := some[0] &^ 7
+		if span := int(some[len(some)-1]-first) + 1; span > len(near) {
+			r.keys.Gather(found, some)
+		} else {
+			r.keys.Unpack(near[:span], int(first))
+			for i, dst := 0, found[:len(some)]; i < len(some); i++ {
+				dst[i] = near[(some[i]-first)%uint16(len(near))]
+			}
+		}
+		places, found = places[len(some):], found[len(some):]
+	}
+}
+
+// gatherCloseLists likewise unpacks all the lists around the places, and closes the gaps.
+func (r *Reader) gatherCloseLists(rows, places []uint16) (owners []uint16, keys []int64) {
+	first := int(places[0])
+	r.near = bits.Resize(r.near, int(places[len(places)-1])-first+2)
+	r.ends.Unpack(r.near, first)
+	base := r.near[0]
+	keys = bits.Resize(r.found, int(r.near[len(r.near)-1]-base))
+	r.keys.Unpack(keys, int(base))
+	owners = bits.Resize(r.owners, len(keys))
+	n := 0
+	for i, place := range places {
+		for _, key := range keys[r.near[int(place)-first]-base : r.near[int(place)-first+1]-base] {
+			owners[n], keys[n] = rows[i], key
+			n++
 		}
 	}
+	r.owners, r.found = owners, keys
+	return owners[:n], keys[:n]
 }
 
 // Key returns the key of any one row, if it has one. The column is not a list.

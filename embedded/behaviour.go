@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"profiled/abswitch"
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/engine"
@@ -49,6 +50,9 @@ func (s *snapshot) behaviour(ctx context.Context, cond expr.Cond) (*scan.Set, er
 			source, err := s.source(cond.Log, cond.Where)
 			if err != nil {
 				return nil, err
+			}
+			if len(source.Tables) == 0 {
+				return scan.NewSet(0), nil
 			}
 			users, err := source.Did(ctx, cond.Where)
 			return scan.SetOfWords(users), err
@@ -103,10 +107,47 @@ func (s *snapshot) viewUsers(ctx context.Context, cond *expr.ViewUsers) (users *
 	return users, invalid(err)
 }
 
-// perUser is an aggregate of each user with a matching event.
+// ranked is some users, numbered from 0.
+type ranked struct {
+	users   []bits.Block
+	ranks   *aggregate.Ranks
+	members []uint32
+}
+
+func rankedOf(users []bits.Block) *ranked {
+	ranks := aggregate.RanksOf(bits.Cast[uint64](users))
+	return &ranked{users, ranks, ranks.Members()}
+}
+
+type rankedKey struct {
+	file  string
+	users int
+}
+
+// candidates are users among whom is everyone with a matching event. Where a total is cheap to keep and each user has
+// several events to read, all the log's users will do, which spares a pass.
+func (s *snapshot) candidates(ctx context.Context, of *expr.PerUser, source *events.Source) (*ranked, error) {
+	log, _ := s.log(of.Log)
+	if (of.Fn == "count" || of.Fn == "sum") && log.Users != "" && !slices.ContainsFunc(log.parts, func(p *part) bool { return p.memory != nil }) {
+		stored, err := s.users(log.Users)
+		if err != nil {
+			return nil, err
+		}
+		if uint64(len(events.Tasks(source.Tables)))*bits.BlockRows > 2*stored.GetCardinality() {
+			return abswitch.Derive(s.pin, rankedKey{log.Users, bits.Blocks(source.Users)}, func() (*ranked, error) {
+				users := make([]bits.Block, bits.Blocks(source.Users))
+				stored.WriteDenseTo(bits.Cast[uint64](users))
+				return rankedOf(users), nil
+			})
+		}
+	}
+	users, err := source.Did(ctx, of.Where)
+	return rankedOf(users), err
+}
+
+// perUser is an aggregate of at least each user with a matching event.
 type perUser struct {
-	ranks  *aggregate.Ranks
-	users  []bits.Block
+	*ranked
 	values *column.Cells
 	// zero says that all others have 0, rather than no value.
 	zero bool
@@ -119,10 +160,9 @@ func (s *snapshot) perUser(ctx context.Context, of *expr.PerUser) (*perUser, err
 			return nil, err
 		}
 		p := &perUser{zero: of.Fn == "count" || of.Fn == "sum" || of.Fn == "uniq"}
-		if p.users, err = source.Did(ctx, of.Where); err != nil {
+		if p.ranked, err = s.candidates(ctx, of, source); err != nil {
 			return nil, err
 		}
-		p.ranks = aggregate.RanksOf(bits.Cast[uint64](p.users))
 		if p.values, err = source.PerUser(ctx, of.Aggregate, p.ranks); err != nil {
 			return nil, err
 		} else if err := p.values.Convert(of.T, nil); err != nil || p.values.Type != of.T {
@@ -142,23 +182,23 @@ func (s *snapshot) testPerUser(ctx context.Context, test *expr.In) (*scan.Set, e
 	if err != nil {
 		return nil, err
 	}
-	words, members := make([]bits.Block, len(p.users)), p.ranks.Members()
+	words, members := make([]bits.Block, len(p.users)), p.members
 	marks := bits.Cast[uint64](words)
 	if p.zero && test.Ranges.Contain(p.zeroValue()) {
 		for i := range words {
 			bits.AndNot(&words[i], bits.Full, &p.users[i])
 		}
 	}
-	var small [1 << 10]uint64 // most counts and sums are, and are tested once
-	for key := 0; key < len(small) && !p.values.Type.Labelled(); key++ {
-		small[key] = 2 | bits.Bit(test.Ranges.Contain(column.Value{Key: int64(key)}))
-	}
-	for i, key := range p.values.Keys {
-		user, passes := members[p.values.Row(i)], small[key&(1<<10-1)]
-		if uint64(key) >= uint64(len(small)) || passes == 0 {
-			passes = bits.Bit(test.Ranges.Contain(p.values.Value(i)))
+	if len(test.Ranges) == 1 && len(p.values.Rows) == 0 && !p.values.Type.Labelled() {
+		low, high := test.Ranges[0].Keys()
+		for i := 0; low <= high && i < len(p.values.Keys); i++ {
+			marks[members[i]/64] |= bits.Bit(uint64(p.values.Keys[i]-low) <= uint64(high-low)) << (members[i] % 64)
 		}
-		marks[user/64] |= passes & 1 << (user % 64)
+		return scan.SetOfWords(words), nil
+	}
+	for i := range p.values.Keys {
+		user := members[p.values.Row(i)]
+		marks[user/64] |= bits.Bit(test.Ranges.Contain(p.values.Value(i))) << (user % 64)
 	}
 	return scan.SetOfWords(words), nil
 }
@@ -188,6 +228,10 @@ func (s *snapshot) perUserField(ctx context.Context, of *expr.PerUser) (scan.Fie
 
 // Hold implements engine.Snapshot.
 func (s *snapshot) Hold(ctx context.Context, cond expr.Cond) (expr.Cond, error) {
+	if did, ok := cond.(*expr.Did); ok { // it remembers its users
+		_, err := s.behaviour(ctx, did)
+		return did, err
+	}
 	users, err := s.set(ctx, s.population, cond)
 	return &expr.Held{Users: users}, err
 }

@@ -186,7 +186,10 @@ func (w *Worker) rank(ranks *aggregate.Ranks, users *column.Cells, rows int) {
 			w.Codes[i] = column.Nowhere
 		}
 	}
-	for i, user := range users.Keys {
-		w.Codes[users.Row(i)] = ranks.Of(user)
+	if len(users.Rows) == 0 {
+		ranks.OfAll(w.Codes, users.Keys)
+	}
+	for i, row := range users.Rows {
+		w.Codes[row] = ranks.Of(users.Keys[i])
 	}
 }

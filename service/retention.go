@@ -18,6 +18,7 @@ type retention struct {
 	periods     calendar
 	// active has the users of each expression that has been worked out.
 	active map[string]expr.Cond
+	sizes  map[string]int
 	err    error
 }
 
@@ -28,7 +29,7 @@ func (s *Service) Retention(ctx context.Context, request wire.RetentionRequest) 
 		return nil, err
 	}
 	defer q.Release()
-	r := &retention{session: q, RetentionRequest: request, active: map[string]expr.Cond{}}
+	r := &retention{session: q, RetentionRequest: request, active: map[string]expr.Cond{}, sizes: map[string]int{}}
 	if r.Unit = cmp.Or(r.Unit, "day"); !isUnit(r.Unit) {
 		return nil, fault.Invalid.Errorf("period takes day, week or month")
 	} else if r.start, err = q.step(request.Start); err != nil {
@@ -52,7 +53,7 @@ func (s *Service) Retention(ctx context.Context, request wire.RetentionRequest) 
 			earlier = r.of(ctx, r.start.did("", from))
 		}
 		reply.Cohorts = append(reply.Cohorts, r.cohort(ctx, i, follow, from, to, earlier))
-		if earlier != nil && r.err == nil {
+		if earlier != nil && r.err == nil && i < n-1 {
 			earlier, r.err = q.Hold(ctx, expr.AnyOf(earlier, r.of(ctx, r.start.did(from, to))))
 		}
 	}
@@ -69,6 +70,13 @@ func (r *retention) of(ctx context.Context, did string) expr.Cond {
 		return expr.Const(false)
 	}
 	return r.active[did]
+}
+
+func (r *retention) size(ctx context.Context, did string) int {
+	if _, known := r.sizes[did]; !known {
+		r.sizes[did] = r.count(ctx, "", r.of(ctx, did)).Users
+	}
+	return r.sizes[did]
 }
 
 func (r *retention) count(ctx context.Context, text string, conds ...expr.Cond) (counted wire.Counted) {
@@ -88,7 +96,10 @@ func (r *retention) cohort(ctx context.Context, i, follow int, from, to string, 
 	if r.err != nil {
 		return wire.Cohort{}
 	}
-	size := r.count(ctx, text, members)
+	size := wire.Counted{Users: r.size(ctx, now), Expr: allOf(r.users.text, text)}
+	if r.FirstTime {
+		size = r.count(ctx, text, members)
+	}
 	cohort := wire.Cohort{Period: r.periods.start(i), Users: size.Users, Expr: size.Expr, Retained: make([]*int, follow)}
 	clock := r.service.clock()
 	for k := range follow {
@@ -102,11 +113,11 @@ func (r *retention) cohort(ctx context.Context, i, follow int, from, to string, 
 	}
 	if earlier != nil {
 		present, before := r.of(ctx, now), r.of(ctx, last)
+		fresh, kept := r.count(ctx, now+" AND NOT "+ever, present, expr.Not(earlier)), r.count(ctx, now+" AND "+last, present, before)
 		cohort.Lifecycle = &wire.Lifecycle{
-			New:       r.count(ctx, now+" AND NOT "+ever, present, expr.Not(earlier)),
-			Retained:  r.count(ctx, now+" AND "+last, present, before),
-			Returning: r.count(ctx, now+" AND NOT "+last+" AND "+ever, present, expr.Not(before), earlier),
-			Churned:   r.count(ctx, last+" AND NOT "+now, before, expr.Not(present)),
+			New: fresh, Retained: kept,
+			Returning: wire.Counted{Users: r.size(ctx, now) - fresh.Users - kept.Users, Expr: allOf(r.users.text, now, "NOT "+last, ever)},
+			Churned:   wire.Counted{Users: r.size(ctx, last) - kept.Users, Expr: allOf(r.users.text, last, "NOT "+now)},
 		}
 	}
 	return cohort

@@ -22,7 +22,9 @@ type stretch struct {
 
 // setInput is where one users() metric has its ordinals.
 type setInput struct {
-	packed []bits.Packed // by task
+	// Each task has them packed or, if its runs are short, sorted by group.
+	packed []bits.Packed
+	sorted [][]uint32
 	// stretches are in the order of their groups; starts has where each group's begin.
 	stretches []stretch
 	starts    []uint32
@@ -107,14 +109,19 @@ func (c *setCounter) locate(places []uint32, groups int) error {
 	c.inputs = make([]setInput, len(c.metrics))
 	found := make([][][]stretch, len(c.metrics))
 	for i := range c.inputs {
+		c.inputs[i].sorted = make([][]uint32, len(c.tasks))
 		c.inputs[i].packed, found[i] = make([]bits.Packed, len(c.tasks)), make([][]stretch, len(c.tasks))
 	}
 	err = events.Each(c.ctx, len(c.tasks), c.Zone, func(w *events.Worker, _, i int) {
 		t := &c.tasks[i]
 		for m, slots := range plans[t.Table] {
-			if slots != nil {
-				rows := slots[0].Where.Select(w.Worker, t.Block, t.rows, &w.Rows)
-				w.Reader.Seek(slots[0].Values[0].Column(), t.Block)
+			if slots == nil {
+				continue
+			}
+			rows := slots[0].Where.Select(w.Worker, t.Block, t.rows, &w.Rows)
+			if w.Reader.Seek(slots[0].Values[0].Column(), t.Block); len(t.runs) > shortRuns*len(t.groups) && t.rows.N < 8*len(t.runs) {
+				c.inputs[m].sorted[i], found[m][i] = t.sort(w, uint32(i), rows, places)
+			} else {
 				c.inputs[m].packed[i], found[m][i] = w.Reader.Packed(), t.stretches(w, uint32(i), rows, places)
 			}
 		}
@@ -142,6 +149,40 @@ func (c *setCounter) locate(places []uint32, groups int) error {
 		}
 		return nil
 	})
+}
+
+// shortRuns is how many short runs each group must have for sorting their users to pay.
+const shortRuns = 4
+
+// sort copies out the users of some rows, by group, with a stretch for each.
+func (t *task) sort(w *events.Worker, number uint32, rows scan.Rows, places []uint32) (users []uint32, found []stretch) {
+	if rows.N == 0 || w.Reader.Present == bits.Empty {
+		return nil, nil
+	}
+	bits.And(&w.Spare, w.Reader.Present, rows.Block)
+	owners, keys := w.Reader.Gather(w.List(&w.Spare))
+	w.Codes = bits.Resize(w.Codes, bits.BlockRows)
+	for _, run := range t.runs {
+		w.Codes[run.first] = run.group
+		for row := int(run.first) + 1; row <= int(run.last); row++ {
+			w.Codes[row] = run.group
+		}
+	}
+	ends := make([]uint32, len(t.groups)+1)
+	for _, row := range owners {
+		ends[w.Codes[row]+1]++
+	}
+	for group, own := range t.groups {
+		if ends[group+1] += ends[group]; places[own] != column.Nowhere && ends[group] < ends[group+1] {
+			found = append(found, stretch{places[own], number, ends[group], ends[group+1]})
+		}
+	}
+	users = make([]uint32, len(keys))
+	for i, row := range owners {
+		users[ends[w.Codes[row]]] = uint32(keys[i])
+		ends[w.Codes[row]]++
+	}
+	return users, found
 }
 
 // stretches cuts the task's runs wherever a row that has users is not among rows.
@@ -206,7 +247,13 @@ func (c *setCounter) count(s *setSpace, place int) {
 		for _, part := range in.stretches[in.starts[place]:in.starts[place+1]] {
 			for from := int(part.from); from < int(part.to); from += len(s.ints) {
 				users := s.ints[:min(int(part.to)-from, len(s.ints))]
-				in.packed[part.task].Unpack(users, from)
+				if sorted := in.sorted[part.task]; sorted == nil {
+					in.packed[part.task].Unpack(users, from)
+				} else {
+					for i, user := range sorted[from:][:len(users)] {
+						users[i] = int64(user)
+					}
+				}
 				events.Mark(marks, users)
 				for i := 0; few && i < len(users); i++ {
 					s.touched = append(s.touched, uint32(users[i]>>6))
