@@ -22,6 +22,7 @@ import (
 	"profiled/internal/parallel"
 	"profiled/loader"
 	"profiled/tagstore"
+	"profiled/views"
 	"profiled/wire"
 )
 
@@ -100,7 +101,24 @@ func (in *ingest) chooseColumns(st *state) error {
 	}
 	in.ID, in.Time, own.ID, own.Time = id, time, cmp.Or(own.ID, id), cmp.Or(own.Time, time, "time")
 	_, err = widenLog(own, column.Field{Name: own.Time, Type: column.Type{Kind: column.Timestamp}}, true, 0)
-	return err
+	return cmp.Or(err, in.refuseShadows(st))
+}
+
+// refuseShadows keeps a new column from taking a name by which a view means the event's time or a user's tag.
+func (in *ingest) refuseShadows(st *state) error {
+	for _, f := range in.Table.Fields {
+		name := column.Fold(f.Name)
+		if name != "time" && !strings.HasPrefix(name, "user.") || f.Name == in.Time ||
+			slices.ContainsFunc(in.outline.Fields, func(own column.Field) bool { return column.Fold(own.Name) == name }) {
+			continue
+		}
+		for _, view := range st.defined {
+			if definition, err := views.Parse(view.Definition); err == nil && definition.Mentions(in.Log, name) {
+				return fault.Conflict.Errorf("the new column %s would change what view %s means by that name; rename or exclude it. Nothing changed", f.Name, view.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // widenLog makes a log hold a column, and returns the log's name for it. Typed says that its type means something,
@@ -109,7 +127,8 @@ func widenLog(log *abswitch.Log, field column.Field, typed bool, digits int) (st
 	at := slices.IndexFunc(log.Fields, func(f column.Field) bool { return strings.EqualFold(f.Name, field.Name) })
 	if strings.Contains(field.Name, "\x00") {
 		return "", fault.Invalid.Errorf("the column %q has a zero byte in its name; rename or exclude it", field.Name)
-	} else if strings.EqualFold(field.Name, log.ID) {
+	}
+	if strings.EqualFold(field.Name, log.ID) {
 		return "", fault.Invalid.Errorf("%s is the user column of %s; rename or exclude the input's other column of that name", log.ID, log.Name)
 	} else if at < 0 {
 		at, log.Fields, log.Untyped = len(log.Fields), append(log.Fields, field), append(log.Untyped, field.Name)
@@ -134,9 +153,9 @@ func widenLog(log *abswitch.Log, field column.Field, typed bool, digits int) (st
 func makeRoom(field *column.Field, digits int) error {
 	const floatDigits = 15
 	t := &field.Type
-	if t.Kind == column.Decimal && digits+int(t.Scale) > column.MaxWideDigits {
+	if t.Kind == column.Decimal && digits+t.Scale > column.MaxWideDigits {
 		*t = column.Type{Kind: column.Float, List: t.List}
-	} else if t.Kind == column.Decimal && t.Scale > 0 && digits+int(t.Scale) > column.MaxDigits {
+	} else if t.Kind == column.Decimal && t.Scale > 0 && digits+t.Scale > column.MaxDigits {
 		t.Wide = true
 	}
 	if t.Kind == column.Float && digits > floatDigits {

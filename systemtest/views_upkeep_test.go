@@ -330,3 +330,17 @@ func TestNoLoadOfTagsBreaksAView(t *testing.T) {
 		s.wantView("levels", grouped("", "n; total"), want)
 	}
 }
+
+func TestNewColumnCannotChangeAViewsMeaning(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	s.loadText("users.csv", "uid,level\n1,5\n", wire.LoadRequest{})
+	s.post("visits", "", `{"uid": 1, "ts": "2027-01-01"}`)
+	s.apply("levels", "dimensions: {level: user.level}\nlogs: {visits: {metrics: {n: count(WHERE year(time) = 2027)}}}")
+	for _, event := range []string{`{"uid": 1, "user": {"level": 9}}`, `{"uid": 1, "ts": "2027-01-01", "time": "2020-01-01"}`} {
+		_, err := s.tryPost("visits", "", event, false)
+		refused(t, err, http.StatusConflict, "levels", "rename")
+	}
+	s.post("visits", "", `{"uid": 1, "user": {"agent": "curl"}}`)
+	s.wantView("levels", grouped("level", "n"), "5 2")
+}

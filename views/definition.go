@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"profiled/column"
+	"profiled/expr"
 )
 
 // Definition is a view as it is written.
@@ -77,6 +81,21 @@ func (d *Definition) LogNames() (names []string) {
 		names = append(names, log.name)
 	}
 	return names
+}
+
+// Mentions reports whether an expression over a log's events has a name, which is folded.
+func (d *Definition) Mentions(log, name string) bool {
+	var has func(n *expr.Node) bool
+	has = func(n *expr.Node) bool {
+		return n.Op == expr.OpName && column.Fold(n.Text) == name || slices.ContainsFunc(n.Args, has)
+	}
+	return slices.ContainsFunc(d.Logs, func(fed entry[LogDefinition]) bool {
+		texts := slices.Concat(d.Dimensions, fed.value.Metrics, ordered[string]{{value: fed.value.Where}})
+		return strings.EqualFold(fed.name, log) && slices.ContainsFunc(texts, func(text entry[string]) bool {
+			tree, err := expr.Parse(text.value)
+			return err == nil && has(tree)
+		})
+	})
 }
 
 // KeepDays reads how many days before today to keep. It is 0 for ever.
