@@ -15,6 +15,9 @@ import (
 func (e *Engine) Erase(ids []string) (known int, err error) {
 	e.writing.Lock()
 	defer e.writing.Unlock()
+	if len(e.current.liveParts()) > 0 {
+		e.tidy() // a replay of the write-ahead log would skip their events, so sums would change with a restart
+	}
 	err = e.changeErased(func(erased *tagstore.Erased, ordinals []uint32) *tagstore.Erased {
 		all := roaring.Or(erased.Ordinals, roaring.BitmapOf(ordinals...))
 		known = int(all.GetCardinality() - erased.Ordinals.GetCardinality())

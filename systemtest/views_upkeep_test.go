@@ -344,3 +344,14 @@ func TestNewColumnCannotChangeAViewsMeaning(t *testing.T) {
 	s.post("visits", "", `{"uid": 1, "user": {"agent": "curl"}}`)
 	s.wantView("levels", grouped("level", "n"), "5 2")
 }
+
+func TestErasedUsersCountInSumsUntilAPurge(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	s.post("orders", "", "{\"uid\": \"a\", \"n\": 1}\n{\"uid\": \"b\", \"n\": 2}")
+	call(s.server, wire.EraseUser, wire.OneUser{ID: "a"})
+	s.powerCut()
+	s.wantLog("orders", grouped("", "users(); sum(n)"), "1 3")
+	s.purge()
+	s.wantLog("orders", grouped("", "users(); sum(n)"), "1 2")
+}
