@@ -211,7 +211,7 @@ func (s *snapshot) perUserField(ctx context.Context, of *expr.PerUser) (scan.Fie
 	}
 	values, ranks, cells := &column.Cells{Type: p.values.Type}, make([]uint32, len(p.users)*bits.BlockRows), new(column.Cells)
 	values.Append(p.values, 0)
-	other := uint32(column.Nowhere)
+	other := column.Nowhere
 	if p.zero {
 		other = uint32(p.ranks.N)
 		values.Add(p.ranks.N, p.zeroValue())

@@ -99,7 +99,7 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 		defer func() { s.searches.Add(searches) }()
 	}
 	for ; len(ordinals) > 0; from, ordinals = from+batchSize, ordinals[min(batchSize, len(ordinals)):] {
-		fetched := s.Slots == 0
+		fetched := s.Slots < 1<<17 // none, or few enough to be in the cache
 		batch := ordinals[:min(batchSize, len(ordinals))]
 		for i := range batch {
 			if batch[i] != column.Nowhere {
