@@ -39,15 +39,18 @@ func (s *snapshot) LogSpread(name, of string) (spread engine.Spread, err error) 
 			return err
 		}
 		if c := file.Column(field.Name); c.Rows > 0 {
-			spread.Distinct, spread.Median = min(spread.Distinct, c.Distinct()), middleLabel(c)
+			spread.Distinct, spread.Median = min(spread.Distinct, c.Distinct()), middleValue(c)
 		}
 		return nil
 	})
 	return spread, err
 }
 
-// middleLabel stands in for a median, which needs bins that not every column has.
-func middleLabel(c *column.Column) column.Value { return c.Value(int64(c.Labels.Count / 2)) }
+// middleValue stands in for a median, which needs bins that not every column has.
+func middleValue(c *column.Column) column.Value {
+	low, high := c.Range()
+	return c.Value(low/2 + high/2 + low&high&1)
+}
 
 func (s *snapshot) lookupNamed(log, name string) (value lookupValue, ok bool) {
 	checkable, _ := s.Log(log)
@@ -68,7 +71,7 @@ func (s *snapshot) spreadOf(log *eventLog, name string) (spread engine.Spread, e
 			return spread, err
 		} else if c == nil {
 			continue
-		} else if spread.Median = middleLabel(c); rows >= spreadSample && c.Type.Labelled() {
+		} else if spread.Median = middleValue(c); rows >= spreadSample && (c.Type.Labelled() || len(c.Bins) > 0) {
 			spread.Distinct, spread.Users = c.Distinct(), rows
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func (q *session) permitEvents(ctx context.Context, log string, fields []column.
 	}
 	for _, field := range fields {
 		var spread engine.Spread
-		if field.Type.Kind == column.String {
+		if field.Type.Kind == column.String || field.Type.Kind == column.Int {
 			var err error
 			if spread, err = q.LogSpread(log, field.Name); err != nil {
 				return err
@@ -35,7 +36,11 @@ func (q *session) permitEvents(ctx context.Context, log string, fields []column.
 			}
 		}
 		isID := slices.ContainsFunc(q.Logs(), func(l wire.Log) bool { return l.Name == log && l.ID == field.Name })
-		if isID || contact.MatchString(spread.Median.Label) || spread.Distinct > fewValues && 2*spread.Distinct >= spread.Users {
+		revealing := contact.MatchString(spread.Median.Label) || spread.Distinct > fewValues && 2*spread.Distinct >= spread.Users
+		if field.Type.Kind == column.Int { // most long numbers in a log are those of items, so it takes one as long as a phone's
+			revealing = spread.Distinct > fewValues && contact.MatchString(strconv.FormatInt(spread.Median.Key, 10))
+		}
+		if isID || revealing {
 			return fault.Forbidden.Errorf("%s of %s could name users, so %w", expr.QuoteName(field.Name), log, denied)
 		}
 	}

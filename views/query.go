@@ -248,7 +248,7 @@ func (q *Query) checkOutputs(request wire.Query, o *outputs) error {
 	}
 	q.late = o.used
 	for _, field := range slices.Concat(q.early, q.late) {
-		if m, ok := field.Derived.(*Metric); ok && m.T.Kind == column.String {
+		if m, ok := field.Derived.(*Metric); ok && m.Fn != "count" && m.Fn != "users" && m.Fn != "uniq" && (m.T.Kind == column.String || m.T.Kind == column.Int) {
 			for log := range m.slots {
 				q.Named[log] = append(q.Named[log], m.Fields...)
 			}
