@@ -3,8 +3,6 @@
 package aggregate
 
 import (
-	mathbits "math/bits"
-
 	"profiled/column"
 	"profiled/internal/bits"
 	"profiled/internal/radix"
@@ -115,51 +113,3 @@ func (g *Groups) compact() (rows []uint32) {
 
 // Finish returns a row of each group, in the groups' order.
 func (g *Groups) Finish() []uint32 { return g.compact() }
-
-// Ranks numbers the members of a set from 0, so that an accumulator needs room only for them.
-type Ranks struct {
-	words []rankWord
-	N     int
-}
-
-type rankWord struct {
-	bits   uint64
-	before uint32
-}
-
-// RanksOf indexes a set.
-func RanksOf(set []uint64) *Ranks {
-	r := &Ranks{words: bits.Resize([]rankWord{}, len(set))}
-	for i, word := range set {
-		r.words[i] = rankWord{word, uint32(r.N)}
-		r.N += mathbits.OnesCount64(word)
-	}
-	return r
-}
-
-// Of is a member's number, or column.Nowhere for anything else.
-func (r *Ranks) Of(member int64) uint32 { return r.words[member>>6].rank(member) }
-
-// OfAll is Of for many.
-func (r *Ranks) OfAll(dst []uint32, members []int64) {
-	words, dst := r.words, dst[:len(members)]
-	for i, member := range members {
-		dst[i] = words[member>>6].rank(member)
-	}
-}
-
-func (w rankWord) rank(member int64) uint32 {
-	upto := w.bits << (^member & 63) // the member's own bit is now the highest
-	return (w.before + uint32(mathbits.OnesCount64(upto)) - 1) | ^uint32(int64(upto)>>63)
-}
-
-// Members lists the members.
-func (r *Ranks) Members() []uint32 {
-	members := make([]uint32, 0, r.N)
-	for i, w := range r.words {
-		for ; w.bits != 0; w.bits &= w.bits - 1 {
-			members = append(members, uint32(i*64+mathbits.TrailingZeros64(w.bits)))
-		}
-	}
-	return members
-}

@@ -110,12 +110,12 @@ func (s *snapshot) viewUsers(ctx context.Context, cond *expr.ViewUsers) (users *
 // ranked is some users, numbered from 0.
 type ranked struct {
 	users   []bits.Block
-	ranks   *aggregate.Ranks
+	ranks   *bits.Ranks
 	members []uint32
 }
 
 func rankedOf(users []bits.Block) *ranked {
-	ranks := aggregate.RanksOf(bits.Cast[uint64](users))
+	ranks := bits.RanksOf(bits.Cast[uint64](users))
 	return &ranked{users, ranks, ranks.Members()}
 }
 

@@ -34,10 +34,7 @@ func (s *snapshot) logFor(name string, stamps []column.Field, firm bool) (*expr.
 	if err != nil {
 		return nil, err
 	}
-	schema := expr.Schema{}
-	for _, field := range log.Fields {
-		schema[column.Fold(field.Name)] = field
-	}
+	schema := expr.SchemaOf(log.Fields)
 	found := &expr.Log{Name: log.Name, Time: &expr.Field{Of: schema[column.Fold(log.Time)]}, HasUsers: log.ID != ""}
 	found.Env = expr.Env{Schema: schema, Now: s.engine.Now(), Zone: s.engine.zone, Resolve: func(_ string, n *expr.Node) (expr.Scalar, error) {
 		field, err := s.resolve(log, schema, n)
@@ -143,7 +140,7 @@ func (s *snapshot) derive(field *expr.Field, rows int, stored func(name string) 
 		}
 		cells = byUser(stored(aggregate.User.Of.Name), s.stored.erased, func(ordinals []uint32) *column.Cells {
 			distinct := roaring.BitmapOf(ordinals...)
-			ranks, ids := aggregate.RanksOf(distinct.ToDense()), &column.Cells{Type: column.Type{Kind: column.String}}
+			ranks, ids := bits.RanksOf(distinct.ToDense()), &column.Cells{Type: column.Type{Kind: column.String}}
 			for _, id := range dictionary.IDs(distinct) {
 				ids.Labels.Add(id)
 			}

@@ -37,7 +37,7 @@ type eventsChange struct {
 func (e *Engine) editing(st *state) (*snapshot, error) { return e.newSnapshot(st, "", nil) }
 
 // changeEvents runs prepare, if any, without the writing lock, and then edit with it.
-func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) error, edit func(next *snapshot) error) error {
+func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) error, edit func(*snapshot, *abswitch.Draft) error) error {
 	release, err := e.startLoading(ctx)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) e
 		next, err := e.editing(e.next())
 		if err != nil {
 			return err
-		} else if err = edit(next); err == errUnchanged { //nolint:errorlint // it is never wrapped
+		} else if err = edit(next, c.draft); err == errUnchanged { //nolint:errorlint // it is never wrapped
 			return nil
 		} else if err = cmp.Or(err, next.completeAll(ctx, c), ctx.Err()); err != nil {
 			return err
@@ -290,7 +290,7 @@ func (e *Engine) expireOnTime() {
 
 // KeepLog implements engine.Engine.
 func (e *Engine) KeepLog(ctx context.Context, name string, days int) error {
-	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		_, err := next.log(name)
 		if err == nil {
 			next.editLog(name).Keep = days

@@ -3,7 +3,6 @@ package embedded
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -19,8 +18,7 @@ import (
 
 // DeleteBatch implements engine.Engine.
 func (e *Engine) DeleteBatch(ctx context.Context, name, key string) (deleted int, err error) {
-	var draft *abswitch.Draft
-	err = e.changeEvents(ctx, func(c *eventsChange) error { draft = c.draft; return nil }, func(next *snapshot) error {
+	err = e.changeEvents(ctx, nil, func(next *snapshot, draft *abswitch.Draft) error {
 		if _, err := next.log(name); err != nil {
 			return err
 		}
@@ -100,7 +98,7 @@ func (log *eventLog) addUsers(users *roaring.Bitmap) {
 
 // DeleteDays implements engine.Engine. A batch that was wholly in them is forgotten, so that it can come again.
 func (e *Engine) DeleteDays(ctx context.Context, name string, from, to int64) (deleted int, err error) {
-	err = e.changeEvents(ctx, nil, func(next *snapshot) error {
+	err = e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		if _, err := next.log(name); err != nil {
 			return err
 		}
@@ -128,10 +126,10 @@ func (e *Engine) DeleteDays(ctx context.Context, name string, from, to int64) (d
 
 // DropLog implements engine.Engine.
 func (e *Engine) DropLog(ctx context.Context, name string) error {
-	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		log, err := next.log(name)
 		for i := range next.defined {
-			if view, _ := next.liveView(i); slices.ContainsFunc(view.logs, func(fed string) bool { return strings.EqualFold(fed, name) }) {
+			if view, _ := next.liveView(i); view.fedBy(name) {
 				return fault.Conflict.Errorf("%s feeds the view %s; change or drop that first", name, view.stored.Name)
 			}
 		}

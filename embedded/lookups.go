@@ -46,7 +46,7 @@ func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Tabl
 	return e.changeEvents(ctx, func(c *eventsChange) (err error) {
 		lookup.File, err = c.draft.Write("lookup", func(out io.Writer) error { return frame.Write(out, func(string) bool { return false }) })
 		return err
-	}, func(next *snapshot) error {
+	}, func(next *snapshot, _ *abswitch.Draft) error {
 		next.lookups = slices.Clone(next.lookups)
 		if at, _ := next.findLookup(name); at >= 0 {
 			next.lookups[at] = lookup
@@ -59,7 +59,7 @@ func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Tabl
 
 // DropLookup implements engine.Engine.
 func (e *Engine) DropLookup(ctx context.Context, name string) error {
-	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		at, err := next.findLookup(name)
 		if err == nil {
 			next.lookups = slices.Delete(slices.Clone(next.lookups), at, at+1)
@@ -81,11 +81,7 @@ func (s *snapshot) lookupColumn(table, name string) (*abswitch.Lookup, column.Fi
 	if err != nil {
 		return nil, column.Field{}, err
 	}
-	schema := expr.Schema{}
-	for _, field := range s.lookups[at].Fields {
-		schema[column.Fold(field.Name)] = field
-	}
-	field, err := schema.Find(name)
+	field, err := expr.SchemaOf(s.lookups[at].Fields).Find(name)
 	if err != nil {
 		return nil, field, fmt.Errorf("in lookup table %s: %w", table, err)
 	}

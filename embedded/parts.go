@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"profiled/abswitch"
 	"profiled/column"
@@ -32,7 +31,7 @@ func (s *snapshot) partMaker(log *eventLog) (*partMaker, error) {
 	m := &partMaker{snapshot: s, log: log}
 	for i := range s.defined {
 		view, err := s.liveView(i)
-		if !slices.ContainsFunc(view.logs, func(name string) bool { return strings.EqualFold(name, log.Name) }) {
+		if !view.fedBy(log.Name) {
 			continue
 		} else if err != nil {
 			return nil, fault.Conflict.Errorf("view %s would not work (%s); change or drop it first. Nothing changed", view.stored.Name, err.Error())

@@ -26,6 +26,10 @@ type liveView struct {
 	problem error
 }
 
+func (v *liveView) fedBy(log string) bool {
+	return slices.ContainsFunc(v.logs, func(name string) bool { return strings.EqualFold(name, log) })
+}
+
 func (s *snapshot) liveView(i int) (*liveView, error) {
 	known, ok := s.compiled.Load(i)
 	if !ok {
@@ -182,7 +186,7 @@ func (e *Engine) putView(ctx context.Context, dryRun bool, define func(*snapshot
 			return errUnchanged
 		}
 		return c.completeAll(ctx, c)
-	}, put)
+	}, func(next *snapshot, _ *abswitch.Draft) error { return put(next) })
 	if errors.Is(err, errUnchanged) {
 		return described, nil
 	} else if err != nil {
@@ -203,7 +207,7 @@ func (e *Engine) putView(ctx context.Context, dryRun bool, define func(*snapshot
 
 // DropView implements engine.Engine.
 func (e *Engine) DropView(ctx context.Context, name string) error {
-	return e.changeEvents(ctx, nil, func(next *snapshot) error {
+	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		at, err := next.findView(name)
 		if err == nil {
 			next.defined = slices.Delete(slices.Clone(next.defined), at, at+1)

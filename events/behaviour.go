@@ -144,7 +144,7 @@ func Mark(set []uint64, users []int64) {
 }
 
 // PerUser aggregates the events of each of some users, among whom are all that have any. Its rows are their ranks.
-func (s *Source) PerUser(ctx context.Context, a *expr.Aggregate, users *aggregate.Ranks) (*column.Cells, error) {
+func (s *Source) PerUser(ctx context.Context, a *expr.Aggregate, users *bits.Ranks) (*column.Cells, error) {
 	unfiltered := *a
 	unfiltered.Where = expr.Const(true)
 	slots := aggregate.SlotsOf(&unfiltered)
@@ -180,7 +180,7 @@ func (s *Source) PerUser(ctx context.Context, a *expr.Aggregate, users *aggregat
 }
 
 // rank leaves in Codes the rank of each row's user.
-func (w *Worker) rank(ranks *aggregate.Ranks, users *column.Cells, rows int) {
+func (w *Worker) rank(ranks *bits.Ranks, users *column.Cells, rows int) {
 	if w.Codes = bits.Resize(w.Codes, rows); len(users.Keys) < rows {
 		for i := range w.Codes {
 			w.Codes[i] = column.Nowhere

@@ -41,7 +41,7 @@ func Follow(ctx context.Context, chain *expr.Chain, sources []*Source) (*Progres
 	if err != nil {
 		return nil, err
 	}
-	ranks := aggregate.RanksOf(bits.Cast[uint64](started))
+	ranks := bits.RanksOf(bits.Cast[uint64](started))
 	p := &Progress{Users: ranks.Members(), Depths: make([]uint8, ranks.N), Times: make([]int64, ranks.N*len(sources)), Steps: len(sources)}
 	var dealt [][]dealtBlock
 	for i, source := range sources {
@@ -94,7 +94,7 @@ type dealtBlock struct {
 
 func (b *dealtBlock) of(shard int) []stepEvent { return b.events[b.starts[shard]:b.starts[shard+1]] }
 
-func (s *Source) deal(ctx context.Context, chain *expr.Chain, sources []*Source, ranks *aggregate.Ranks) ([][]dealtBlock, error) {
+func (s *Source) deal(ctx context.Context, chain *expr.Chain, sources []*Source, ranks *bits.Ranks) ([][]dealtBlock, error) {
 	var conds []expr.Cond
 	for i, step := range chain.Steps {
 		if sources[i] == s {

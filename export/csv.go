@@ -47,10 +47,16 @@ func printCSV(dst []byte, batch *column.Batch, clock *column.Clock) ([]byte, err
 // quotedBytes need quotes around them. Beyond the comma they are what readers, ours too, may take for a separator.
 var quotedBytes = [256]bool{',': true, '"': true, '\n': true, '\r': true, ';': true, '\t': true, '|': true}
 
-func appendCSVText(dst []byte, text string) []byte {
+// asText keeps a spreadsheet from running a cell.
+func asText(text string) string {
 	if column.LooksLikeFormula(text) {
-		text = "'" + text
+		return "'" + text
 	}
+	return text
+}
+
+func appendCSVText(dst []byte, text string) []byte {
+	text = asText(text)
 	// Unquoted, these could pass for a missing value, for padding or for a comment.
 	quote := text == "" || text[0] == ' ' || text[len(text)-1] == ' ' || text[0] == '#' || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "```")
 	for i := 0; i < len(text) && !quote; i++ {

@@ -4,8 +4,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-
-	"profiled/column"
 )
 
 // WriteRows writes a query's answer, whose values are JSON, as CSV. A missing value is an empty cell.
@@ -27,12 +25,4 @@ func WriteRows(out io.Writer, columns []string, rows [][]json.RawMessage) error 
 	}
 	w.Flush()
 	return w.Error()
-}
-
-// asText keeps a spreadsheet from running a cell.
-func asText(text string) string {
-	if column.LooksLikeFormula(text) {
-		return "'" + text
-	}
-	return text
 }

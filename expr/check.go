@@ -14,6 +14,15 @@ import (
 // Schema is the fields that names refer to, by their folded names.
 type Schema map[string]column.Field
 
+// SchemaOf indexes some fields.
+func SchemaOf(fields []column.Field) Schema {
+	schema := make(Schema, len(fields))
+	for _, field := range fields {
+		schema[column.Fold(field.Name)] = field
+	}
+	return schema
+}
+
 // Find looks a name up. Its error suggests a near one.
 func (s Schema) Find(name string) (column.Field, error) {
 	field, ok := s[column.Fold(name)]

@@ -114,13 +114,8 @@ func dateOf(text string, clock *column.Clock) time.Time {
 // newCalendar returns the periods that have any of a request's time or, where that is open, of a log's, and how many.
 func (q *session) newCalendar(unit, weekStart string, period wire.Period, log wire.Log) (c calendar, n int, err error) {
 	from, clock := cmp.Or(period.From, log.FirstDay), q.service.clock()
-	weekday := time.Monday
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if strings.EqualFold(day.String(), weekStart) {
-			weekday, weekStart = day, ""
-		}
-	}
-	if weekStart != "" {
+	afterMonday, ok := expr.WeekStart(weekStart)
+	if !ok {
 		return c, 0, fault.Invalid.Errorf("week_start takes the name of a day, like sunday")
 	} else if from == "" {
 		return c, 0, nil
@@ -128,7 +123,7 @@ func (q *session) newCalendar(unit, weekStart string, period wire.Period, log wi
 	c = calendar{unit, dateOf(from, clock)}
 	switch unit {
 	case "week":
-		c.first = c.first.AddDate(0, 0, -int(c.first.Weekday()-weekday+7)%7)
+		c.first = c.first.AddDate(0, 0, -(int(c.first.Weekday()-time.Monday)-afterMonday+7)%7)
 	case "month":
 		c.first = c.first.AddDate(0, 0, 1-c.first.Day())
 	}

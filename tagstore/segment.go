@@ -29,7 +29,7 @@ type Segment struct {
 	shape tableShape
 	// searches counts those among ascending integers, until ranks takes over.
 	searches atomic.Int64
-	ranks    func() []rankWord
+	ranks    func() *bits.Ranks
 }
 
 // OpenSegment opens a dictionary file.
