@@ -62,9 +62,12 @@ linters:
         clickhouse:
           files: ["${config-path}/clickhouse/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, &embedded {pkg: profiled/embedded}]
+        intake:
+          files: ["${config-path}/intake/**", "!$test"]
+          deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, &clickhouse {pkg: profiled/clickhouse}]
         views:
           files: ["${config-path}/views/**", "!$test"]
-          deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, &clickhouse {pkg: profiled/clickhouse}]
+          deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, *clickhouse, {pkg: profiled/intake}]
         events:
           files: ["${config-path}/events/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, *clickhouse, &views {pkg: profiled/views}]

@@ -8,18 +8,16 @@ import (
 	"profiled/abswitch"
 	"profiled/aggregate"
 	"profiled/column"
-	"profiled/engine"
 	"profiled/events"
 	"profiled/expr"
 	"profiled/internal/bits"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
 	"profiled/scan"
-	"profiled/wire"
+	"profiled/views"
 )
 
-// source is the parts of a log that a filter could match. It refuses a filter that reaches into expired days: users
-// who did something then would pass for users who never did.
+// source is the parts of a log that a filter could match.
 func (s *snapshot) source(name string, where expr.Cond) (*events.Source, error) {
 	log, err := s.log(name)
 	if err != nil {
@@ -28,12 +26,11 @@ func (s *snapshot) source(name string, where expr.Cond) (*events.Source, error) 
 	dictionary, err := s.dictionary()
 	zone := s.engine.zone
 	source := &events.Source{Time: &expr.Field{Of: column.Field{Name: log.Time, Type: column.Type{Kind: column.Timestamp}}}, Users: dictionary.Len(), Zone: zone}
-	if from := column.NewClock(zone).Midnight(log.ExpiredBefore); log.ExpiredBefore != 0 && scan.MayHold(where, log.Time, math.MinInt64/4, from-1, zone) {
-		return nil, fault.Conflict.Errorf("the events of %s before %s have expired, so it is not known who did what then; limit it with %s >= '%[2]s'",
-			log.Name, dayText(log.ExpiredBefore), expr.QuoteName(log.Time))
+	if err := views.RefuseExpired(&log.Log, where, zone); err != nil {
+		return nil, err
 	}
 	for _, p := range log.parts {
-		if p.File != "" && s.mayHold(where, source.Time, p.Day) {
+		if p.File != "" && views.MayHold(where, source.Time, p.Day, zone) {
 			source.Tables = append(source.Tables, s.eventsTable(p, ""))
 		}
 	}
@@ -95,16 +92,16 @@ func (s *snapshot) follow(ctx context.Context, chain *expr.Chain) (*events.Progr
 }
 
 func (s *snapshot) viewUsers(ctx context.Context, cond *expr.ViewUsers) (users *scan.Set, err error) {
-	view, query, err := s.prepare(engine.Question{View: cond.View, Query: wire.Query{Metrics: []string{cond.Metric}, Where: cond.Where}, Now: cond.Now, Permit: cond.Permit})
+	view, query, err := s.scope().PrepareUsers(cond, s.viewNamed)
 	if err != nil {
-		return nil, fault.Invalid.Errorf("users_of: %s", err.Error()) // its position is in another text
+		return nil, err
 	}
 	data, err := s.dataFor(ctx, view, query, nil)
 	if err != nil {
 		return nil, err
 	}
 	users, err = query.Users(ctx, data)
-	return users, invalid(err)
+	return users, views.Invalid(err)
 }
 
 // ranked is some users, numbered from 0.

@@ -9,6 +9,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/events"
+	"profiled/intake"
 	"profiled/internal/pieces"
 	"profiled/scan"
 )
@@ -22,29 +23,29 @@ type liveBatch struct {
 // live takes a batch through the write-ahead log. Its parts stay in memory until the next checkpoint.
 func (in *ingest) live(ctx context.Context) error {
 	st := in.engine.pin()
-	frame, ids, err := in.read(ctx, in.Table.Windows(math.MaxInt, func(int) bool { return true })[0], st)
+	frame, ids, err := in.Read(ctx, in.Table.Windows(math.MaxInt, func(int) bool { return true })[0], st.storedLog(in.Log))
 	if st.pin.Release(); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // others wait for this request too
 	return in.engine.append(&entry{kind: eventsRecord, apply: func(next *state) ([]byte, error) {
-		if err := in.sort(next); err != nil || len(in.fresh) == 0 {
+		if err := in.sort(next); err != nil || len(in.Fresh) == 0 {
 			return nil, err
 		}
 		edited := *next
 		log := edited.editLog(in.Log)
-		if err := declare(log, &in.outline); err != nil {
+		if err := intake.Declare(&log.Log, &in.Outline); err != nil {
 			return nil, err
 		}
 		assignment, err := in.engine.admit(ctx, &edited, ids, frame.Rows)
 		if err != nil {
 			return nil, err
 		}
-		frame.Columns[idColumn] = ids
+		frame.Columns[intake.IDColumn] = ids
 		frame = in.place(frame, ids, assignment, log.Arrivals)
 		head := liveBatch{Log: abswitch.Log{Name: log.Name, ID: log.ID, Time: log.Time, Fields: log.Fields, Untyped: log.Untyped, Digits: log.Digits}}
 		if key := in.Batches[0].Key; key != "" {
-			head.Receipt = in.fresh[events.KeyOf(key)]
+			head.Receipt = in.Fresh[events.KeyOf(key)]
 		}
 		record, err := in.engine.addLive(ctx, &edited, log, head, frame)
 		if err == nil {
@@ -78,7 +79,7 @@ func (e *Engine) addLive(ctx context.Context, next *state, log *eventLog, head l
 	if w.Add(content.Bytes()); head.Receipt != nil {
 		log.recent = append(log.recent, *head.Receipt)
 	}
-	delete(frame.Columns, idColumn)
+	delete(frame.Columns, intake.IDColumn)
 	if arrivals := frame.Cells(aggregate.Arrival.Of.Name).Keys; len(arrivals) > 0 {
 		log.Arrivals = max(log.Arrivals, arrivals[len(arrivals)-1]+1)
 	}
@@ -107,14 +108,14 @@ func (e *Engine) replayLive(next *state, path string, record []byte) error {
 	}
 	frame, log, ctx := events.NewFrame(file.Rows), next.editLog(head.Log.Name), context.Background()
 	file.ReadInto(frame)
-	ids := frame.Cells(idColumn)
+	ids := frame.Cells(intake.IDColumn)
 	if len(ids.Keys) == 0 {
 		ids.Reset(column.Type{Kind: column.Int})
 	}
 	assignment, err := e.admit(ctx, next, ids, frame.Rows)
 	if err != nil {
 		return err
-	} else if err := declare(log, &head.Log); err != nil {
+	} else if err := intake.Declare(&log.Log, &head.Log); err != nil {
 		return err
 	}
 	_, err = e.addLive(ctx, next, log, head, frame.Placed(ids, assignment.Ordinals, 0))

@@ -1,9 +1,6 @@
 package embedded
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -18,107 +15,15 @@ import (
 	"profiled/views"
 )
 
-// The Derived of the fields that events take from elsewhere: user.tag, and lookup(table, key).column.
-type (
-	userTag     struct{ name string }
-	lookupValue struct{ table, key, column string }
-)
-
 // Log implements engine.Snapshot.
-func (s *snapshot) Log(name string) (*expr.Log, error) { return s.logFor(name, nil, false) }
-
-// logFor describes a log to the checker. A view gives the types that its stamps have had. One that has changed its kind
-// since is text or, for a tag with firm, stays as it was.
-func (s *snapshot) logFor(name string, stamps []column.Field, firm bool) (*expr.Log, error) {
-	log, err := s.log(name)
-	if err != nil {
-		return nil, err
-	}
-	schema := expr.SchemaOf(log.Fields)
-	found := &expr.Log{Name: log.Name, Time: &expr.Field{Of: schema[column.Fold(log.Time)]}, HasUsers: log.ID != ""}
-	found.Env = expr.Env{Schema: schema, Now: s.engine.Now(), Zone: s.engine.zone, Resolve: func(_ string, n *expr.Node) (expr.Scalar, error) {
-		field, err := s.resolve(log, schema, n)
-		if field == nil {
-			return nil, err
-		}
-		if at := slices.IndexFunc(stamps, func(f column.Field) bool { return f.Name == field.Of.Name }); at >= 0 {
-			_, isTag := field.Derived.(userTag)
-			if joined, ok := column.Join(stamps[at].Type, field.Type()); err != nil || !ok && firm && isTag {
-				field.Of.Type = stamps[at].Type
-			} else if field.Of.Type = joined; !ok {
-				field.Of.Type = column.Type{Kind: column.String}
-			}
-		} else if err != nil {
-			return nil, err
-		}
-		return field, nil
-	}}
-	return found, nil
-}
-
-// resolve finds what a log has besides its stored columns. A stamp comes back even if its source is gone.
-func (s *snapshot) resolve(log *eventLog, schema expr.Schema, n *expr.Node) (*expr.Field, error) {
-	if n.Op == expr.OpColumn {
-		return s.resolveLookup(schema, n)
-	}
-	name := column.Fold(n.Text)
-	if _, stored := schema[name]; stored || n.Op != expr.OpName {
-		return nil, nil
-	}
-	if own, qualified := strings.CutPrefix(name, column.Fold(log.Name)+"."); qualified {
-		name = own
-	}
-	switch tag, isTag := strings.CutPrefix(name, "user."); {
-	case schema[name].Name != "":
-		return &expr.Field{Of: schema[name]}, nil
-	case log.ID != "" && name == column.Fold(log.ID):
-		dictionary, err := s.dictionary()
-		id := &expr.Field{Of: column.Field{Name: log.ID, Type: column.Type{Kind: column.String}}, Derived: views.UserID{}}
-		if err == nil && dictionary.Integers() {
-			id.Of.Type.Kind = column.Int
-		}
-		return id, err
-	case name == "time":
-		return &expr.Field{Of: schema[column.Fold(log.Time)]}, nil
-	case isTag && log.ID == "":
-		return nil, fmt.Errorf("%s has no user column", log.Name)
-	case isTag:
-		field, err := s.schema.Find(tag)
-		if field.Type.List {
-			err = fmt.Errorf("%s is a list, which events cannot take from their user; filter by it with an audience", field.Name)
-		}
-		return &expr.Field{Of: column.Field{Name: name, Type: field.Type}, Derived: userTag{tag}}, err
-	}
-	names := []string{log.ID}
-	for _, field := range log.Fields {
-		names = append(names, field.Name)
-	}
-	return nil, fmt.Errorf("%s has no column %s%s", log.Name, n, expr.Suggest(n.Text, slices.Values(names)))
-}
-
-func (s *snapshot) resolveLookup(schema expr.Schema, n *expr.Node) (*expr.Field, error) {
-	call := n.Args[0]
-	if call.Text != "lookup" || len(call.Args) != 2 || call.Args[0].Op != expr.OpName || call.Args[1].Op != expr.OpName {
-		return nil, fmt.Errorf("write lookup(table, key).column, where the key is a column of the log")
-	}
-	key, err := schema.Find(call.Args[1].Text)
-	if err != nil {
-		return nil, err
-	} else if key.Type.List {
-		return nil, fmt.Errorf("%s is a list, and a lookup takes one key", key.Name)
-	}
-	field := &expr.Field{Of: column.Field{Name: column.Fold(n.String())}, Derived: lookupValue{call.Args[0].Text, key.Name, n.Text}}
-	_, found, err := s.lookupColumn(call.Args[0].Text, n.Text)
-	field.Of.Type = found.Type
-	return field, err
-}
+func (s *snapshot) Log(name string) (*expr.Log, error) { return s.scope().Log(name) }
 
 // derive works out a stamp or the IDs for some events, given their stored columns.
 func (s *snapshot) derive(field *expr.Field, rows int, stored func(name string) *column.Cells) (cells *column.Cells, err error) {
 	cells = &column.Cells{Type: field.Type()}
 	switch derived := field.Derived.(type) {
-	case userTag:
-		if tag, exists := s.schema[derived.name]; exists && !tag.Type.List {
+	case views.UserTag:
+		if tag, exists := s.schema[derived.Name]; exists && !tag.Type.List {
 			values, err := s.field(tag.Name)
 			if err != nil {
 				return nil, err
@@ -129,8 +34,8 @@ func (s *snapshot) derive(field *expr.Field, rows int, stored func(name string) 
 				cells.Keep(func(i int) bool { _, fits := convert(cells.Value(i)); return fits })
 			}
 		}
-	case lookupValue:
-		if cells, err = s.lookUp(derived, rows, stored(derived.key)); err != nil {
+	case views.LookupValue:
+		if cells, err = s.lookUp(derived, rows, stored(derived.Key)); err != nil {
 			return nil, err
 		}
 	case views.UserID:

@@ -243,8 +243,8 @@ func (s *snapshot) expire() (expired bool) {
 	viewsFrom := map[string]int64{}
 	s.defined = slices.Clone(s.defined)
 	for i := range s.defined {
-		if view, _ := s.liveView(i); view.keep > 0 {
-			s.defined[i].ExpiredBefore = today - int64(view.keep)
+		if view, _ := s.liveView(i); view.KeptDays > 0 {
+			s.defined[i].ExpiredBefore = today - int64(view.KeptDays)
 			viewsFrom[s.defined[i].Name] = s.defined[i].ExpiredBefore
 		}
 	}

@@ -47,7 +47,7 @@ func (s *snapshot) deleteBatches(ctx context.Context, log *eventLog, draft *absw
 		if !slices.ContainsFunc(batches, func(b events.Receipt) bool { return b.FirstDay <= p.Day && p.Day <= b.LastDay }) {
 			return false, nil
 		} else if p.File == "" {
-			return false, fault.Conflict.Errorf("the batch's events of %s have expired, so views cannot tell them from others; delete whole days instead", dayText(p.Day))
+			return false, fault.Conflict.Errorf("the batch's events of %s have expired, so views cannot tell them from others; delete whole days instead", views.DayText(p.Day))
 		}
 		file, err := s.file(p, p.File)
 		return err == nil && slices.ContainsFunc(file.Cells(events.Batch.Name).Keys, func(key int64) bool { return keys[key] }), err
@@ -129,8 +129,8 @@ func (e *Engine) DropLog(ctx context.Context, name string) error {
 	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
 		log, err := next.log(name)
 		for i := range next.defined {
-			if view, _ := next.liveView(i); view.fedBy(name) {
-				return fault.Conflict.Errorf("%s feeds the view %s; change or drop that first", name, view.stored.Name)
+			if view, _ := next.liveView(i); view.FedBy(name) {
+				return view.Needs(name)
 			}
 		}
 		next.logs = slices.DeleteFunc(slices.Clone(next.logs), func(other *eventLog) bool { return other == log })

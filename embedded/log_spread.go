@@ -8,7 +8,6 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/events"
-	"profiled/expr"
 	"profiled/internal/parallel"
 	"profiled/views"
 )
@@ -27,13 +26,13 @@ func (s *snapshot) LogSpread(name, of string) (spread engine.Spread, err error) 
 			return err
 		}
 		// A lookup that no view has stamped has no more values than its keys have, or its table.
-		value, ok := s.lookupNamed(name, of)
+		value, ok := s.scope().LookupNamed(name, of)
 		if !ok {
 			return nil
-		} else if spread, err = s.spreadOf(log, value.key); err != nil {
+		} else if spread, err = s.spreadOf(log, value.Key); err != nil {
 			return err
 		}
-		lookup, field, _ := s.lookupColumn(value.table, value.column)
+		lookup, field, _ := s.scope().LookupColumn(value.Table, value.Column)
 		file, err := abswitch.Read(s.pin, lookup.File, events.OpenFile)
 		if err != nil {
 			return err
@@ -50,16 +49,6 @@ func (s *snapshot) LogSpread(name, of string) (spread engine.Spread, err error) 
 func middleValue(c *column.Column) column.Value {
 	low, high := c.Range()
 	return c.Value(low/2 + high/2 + low&high&1)
-}
-
-func (s *snapshot) lookupNamed(log, name string) (value lookupValue, ok bool) {
-	checkable, _ := s.Log(log)
-	if tree, err := expr.Parse(name); err == nil && tree.Op == expr.OpColumn {
-		if field, err := s.resolveLookup(checkable.Env.Schema, tree); err == nil {
-			value, ok = field.Derived.(lookupValue)
-		}
-	}
-	return value, ok
 }
 
 // spreadOf describes a column by the latest large part, or by the small ones after it together.

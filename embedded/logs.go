@@ -8,16 +8,13 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"profiled/abswitch"
-	"profiled/column"
 	"profiled/events"
-	"profiled/expr"
-	"profiled/internal/fault"
 	"profiled/scan"
+	"profiled/views"
 	"profiled/wire"
 )
 
@@ -68,19 +65,8 @@ func eventsOf(m *abswitch.Manifest) eventState {
 	return st
 }
 
-// named finds something by its name, in any case.
-func named[T any](kind string, all []T, nameOf func(T) string, name string) (int, error) {
-	var names []string
-	for i, item := range all {
-		if names = append(names, nameOf(item)); strings.EqualFold(names[i], name) {
-			return i, nil
-		}
-	}
-	return -1, fault.NotFound.Errorf("there is no %s %s%s", kind, expr.QuoteName(name), expr.Suggest(name, slices.Values(names)))
-}
-
 func (st *eventState) log(name string) (*eventLog, error) {
-	i, err := named("log", st.logs, func(l *eventLog) string { return l.Name }, name)
+	i, err := views.Named("log", st.logs, func(l *eventLog) string { return l.Name }, name)
 	if err != nil {
 		return nil, err
 	}
@@ -88,11 +74,15 @@ func (st *eventState) log(name string) (*eventLog, error) {
 }
 
 func (st *eventState) findView(name string) (int, error) {
-	return named("view", st.defined, func(v abswitch.View) string { return v.Name }, name)
+	return views.Named("view", st.defined, func(v abswitch.View) string { return v.Name }, name)
 }
 
-func (st *eventState) findLookup(name string) (int, error) {
-	return named("lookup table", st.lookups, func(l abswitch.Lookup) string { return l.Name }, name)
+// storedLog is nil if there is no such log.
+func (st *eventState) storedLog(name string) *abswitch.Log {
+	if log, _ := st.log(name); log != nil {
+		return &log.Log
+	}
+	return nil
 }
 
 // editLog puts a copy in the place of a log, or adds an empty one, and returns it to be changed.
@@ -186,46 +176,16 @@ func (p *part) saved(draft *abswitch.Draft) (_ *part, err error) {
 	return next, err
 }
 
-func dayText(day int64) string {
-	return column.Type{Kind: column.Date}.Text(column.Value{Key: day}, nil)
-}
-
-// printable keeps a time within the years that JSON can have. The last day of 9999 in one zone is beyond them in another.
-func printable(micros int64, zone *time.Location) time.Time {
-	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, zone), time.Date(9999, 12, 31, 23, 59, 59, 0, zone)
-	return time.UnixMicro(min(max(micros, first.UnixMicro()), last.UnixMicro())).In(zone)
-}
-
-func describeColumns(fields []column.Field) []wire.Column {
-	columns := []wire.Column{}
-	for _, field := range fields {
-		columns = append(columns, wire.Column{Name: field.Name, Type: field.Type.Kind.String(), List: field.Type.List})
-	}
-	return columns
-}
-
 func (s *snapshot) Logs() []wire.Log {
 	all := []wire.Log{}
 	for _, log := range s.logs {
-		described, first, latest := wire.Log{Name: log.Name, ID: log.ID, Time: log.Time, Columns: describeColumns(log.Fields)}, int64(0), int64(0)
-		for _, p := range log.parts {
-			if p.File == "" {
-				continue
-			} else if described.Parts == 0 {
-				first, latest = p.Day, p.Latest
+		all = append(all, views.DescribeLog(&log.Log, s.engine.zone, func(yield func(abswitch.Part) bool) {
+			for _, p := range log.parts {
+				if p.File != "" && !yield(p.Part) {
+					return
+				}
 			}
-			described.Parts, described.Events, first, latest = described.Parts+1, described.Events+p.Rows, min(first, p.Day), max(latest, p.Latest)
-		}
-		if described.Parts > 0 {
-			described.FirstDay, described.Latest = dayText(first), printable(latest, s.engine.zone)
-		}
-		if log.Keep > 0 {
-			described.Keep = fmt.Sprint(log.Keep, "d")
-		}
-		if log.ExpiredBefore != 0 {
-			described.ExpiredBefore = dayText(log.ExpiredBefore)
-		}
-		all = append(all, described)
+		}))
 	}
 	return all
 }

@@ -2,16 +2,15 @@ package embedded
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
 	"profiled/abswitch"
 	"profiled/column"
 	"profiled/events"
-	"profiled/expr"
 	"profiled/internal/fault"
 	"profiled/loader"
+	"profiled/views"
 	"profiled/wire"
 )
 
@@ -48,7 +47,7 @@ func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Tabl
 		return err
 	}, func(next *snapshot, _ *abswitch.Draft) error {
 		next.lookups = slices.Clone(next.lookups)
-		if at, _ := next.findLookup(name); at >= 0 {
+		if at, _ := views.FindLookup(next.lookups, name); at >= 0 {
 			next.lookups[at] = lookup
 		} else {
 			next.lookups = append(next.lookups, lookup)
@@ -60,7 +59,7 @@ func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Tabl
 // DropLookup implements engine.Engine.
 func (e *Engine) DropLookup(ctx context.Context, name string) error {
 	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
-		at, err := next.findLookup(name)
+		at, err := views.FindLookup(next.lookups, name)
 		if err == nil {
 			next.lookups = slices.Delete(slices.Clone(next.lookups), at, at+1)
 		}
@@ -68,31 +67,13 @@ func (e *Engine) DropLookup(ctx context.Context, name string) error {
 	})
 }
 
-func (s *snapshot) Lookups() []wire.Lookup {
-	all := []wire.Lookup{}
-	for _, l := range s.lookups {
-		all = append(all, wire.Lookup{Name: l.Name, Key: l.Key, Columns: describeColumns(l.Fields), Rows: l.Rows})
-	}
-	return all
-}
-
-func (s *snapshot) lookupColumn(table, name string) (*abswitch.Lookup, column.Field, error) {
-	at, err := s.findLookup(table)
-	if err != nil {
-		return nil, column.Field{}, err
-	}
-	field, err := expr.SchemaOf(s.lookups[at].Fields).Find(name)
-	if err != nil {
-		return nil, field, fmt.Errorf("in lookup table %s: %w", table, err)
-	}
-	return &s.lookups[at], field, nil
-}
+func (s *snapshot) Lookups() []wire.Lookup { return views.DescribeLookups(s.lookups) }
 
 type lookupKey struct{ file, column string }
 
 // lookUp matches keys by their text, as IDs are. A table or a column that is gone has no values.
-func (s *snapshot) lookUp(value lookupValue, rows int, keys *column.Cells) (*column.Cells, error) {
-	lookup, field, _ := s.lookupColumn(value.table, value.column)
+func (s *snapshot) lookUp(value views.LookupValue, rows int, keys *column.Cells) (*column.Cells, error) {
+	lookup, field, _ := s.scope().LookupColumn(value.Table, value.Column)
 	if lookup == nil {
 		return &column.Cells{Type: column.Type{Kind: column.String}}, nil
 	}

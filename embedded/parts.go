@@ -16,7 +16,7 @@ import (
 
 // feeding is a view that a log feeds.
 type feeding struct {
-	*liveView
+	*views.Live
 	feed *views.Feed
 }
 
@@ -31,10 +31,10 @@ func (s *snapshot) partMaker(log *eventLog) (*partMaker, error) {
 	m := &partMaker{snapshot: s, log: log}
 	for i := range s.defined {
 		view, err := s.liveView(i)
-		if !view.fedBy(log.Name) {
+		if !view.FedBy(log.Name) {
 			continue
 		} else if err != nil {
-			return nil, fault.Conflict.Errorf("view %s would not work (%s); change or drop it first. Nothing changed", view.stored.Name, err.Error())
+			return nil, view.Broken()
 		}
 		m.views = append(m.views, feeding{view, view.Feed(log.Name)})
 	}
@@ -45,9 +45,9 @@ func (s *snapshot) partMaker(log *eventLog) (*partMaker, error) {
 func (m *partMaker) stamp(frame *events.Frame, of []feeding, stored func(name string) *column.Cells) (err error) {
 	for _, view := range of {
 		for _, field := range view.feed.Stamps {
-			if name := stampName(view.stored.Name, field); frame.Columns[name] == nil {
+			if name := stampName(view.Stored.Name, field); frame.Columns[name] == nil {
 				if frame.Columns[name], err = m.derive(field, frame.Rows, stored); err != nil {
-					return fault.Invalid.Errorf("view %s, %s: %w", view.stored.Name, field.Of.Name, err)
+					return fault.Invalid.Errorf("view %s, %s: %w", view.Stored.Name, field.Of.Name, err)
 				}
 			}
 		}
@@ -64,13 +64,13 @@ func (m *partMaker) make(ctx context.Context, frame *events.Frame) (parts []*par
 		p := (&part{Part: abswitch.Part{Day: day, Rows: own.Rows, Latest: slices.Max(own.Columns[m.log.Time].Keys)}}).edited()
 		stamps := map[string]*events.Frame{}
 		for _, view := range m.views {
-			stamps[view.stored.Name] = own.Take(stampPrefix(view.stored.Name))
+			stamps[view.Stored.Name] = own.Take(stampPrefix(view.Stored.Name))
 		}
 		if p.File, err = p.add("events", own, events.Tested); err != nil {
 			return nil, err
 		}
 		for _, view := range m.views {
-			if err := m.build(ctx, p, view, stamps[view.stored.Name]); err != nil {
+			if err := m.build(ctx, p, view, stamps[view.Stored.Name]); err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +80,7 @@ func (m *partMaker) make(ctx context.Context, frame *events.Frame) (parts []*par
 }
 
 func (v feeding) expired(p *part) bool {
-	return v.stored.ExpiredBefore != 0 && p.Day < v.stored.ExpiredBefore
+	return v.Stored.ExpiredBefore != 0 && p.Day < v.Stored.ExpiredBefore
 }
 
 // build gives a part that is being edited a view's cells.
@@ -88,7 +88,7 @@ func (m *partMaker) build(ctx context.Context, p *part, view feeding, stamps *ev
 	if view.expired(p) {
 		return nil
 	}
-	name, cells := view.stored.Name, abswitch.Cells{Signature: view.feed.Signature, Refreshes: view.stored.Refreshes}
+	name, cells := view.Stored.Name, abswitch.Cells{Signature: view.feed.Signature, Refreshes: view.Stored.Refreshes}
 	if len(stamps.Columns) > 0 {
 		if cells.Stamps, err = p.add("stamps", stamps, events.Tested); err != nil {
 			return err
@@ -109,11 +109,11 @@ func (m *partMaker) build(ctx context.Context, p *part, view feeding, stamps *ev
 func (m *partMaker) complete(ctx context.Context, old *part) (*part, error) {
 	p, changed := old.edited(), false
 	maps.DeleteFunc(p.Views, func(name string, _ abswitch.Cells) bool {
-		return !slices.ContainsFunc(m.views, func(v feeding) bool { return v.stored.Name == name && !v.expired(p) })
+		return !slices.ContainsFunc(m.views, func(v feeding) bool { return v.Stored.Name == name && !v.expired(p) })
 	})
 	for _, view := range m.views {
-		cells := p.Views[view.stored.Name]
-		if p.File == "" || view.expired(p) || cells.Signature == view.feed.Signature && cells.Refreshes == view.stored.Refreshes {
+		cells := p.Views[view.Stored.Name]
+		if p.File == "" || view.expired(p) || cells.Signature == view.feed.Signature && cells.Refreshes == view.Stored.Refreshes {
 			continue
 		}
 		file, err := m.file(p, p.File)
@@ -121,13 +121,13 @@ func (m *partMaker) complete(ctx context.Context, old *part) (*part, error) {
 			return nil, err
 		}
 		stamps := events.NewFrame(p.Rows)
-		if cells.Stamps != "" && cells.Refreshes == view.stored.Refreshes {
+		if cells.Stamps != "" && cells.Refreshes == view.Stored.Refreshes {
 			had, err := m.file(p, cells.Stamps)
 			if err != nil {
 				return nil, err
 			}
 			for _, field := range view.feed.Stamps {
-				if name := stampName(view.stored.Name, field); had.Has(name) {
+				if name := stampName(view.Stored.Name, field); had.Has(name) {
 					stamps.Columns[name] = had.Cells(name)
 				}
 			}

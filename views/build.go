@@ -21,11 +21,11 @@ func (v *View) Build(ctx context.Context, feed *Feed, table scan.Table) (*events
 	fields := []column.Field{CellTime.Of}
 	keys := []expr.Scalar{expr.Grain(feed.Log.Time, v.Grain, 0)}
 	for i, dimension := range v.Dimensions {
-		fields, keys = append(fields, dimension.Field.Of), append(keys, feed.dimensions[i])
+		fields, keys = append(fields, dimension.Field.Of), append(keys, feed.Dimensions[i])
 	}
 	b := &builder{ctx: ctx, table: table, Scratch: aggregate.Scratch{Worker: scan.Borrow(0)}, clock: column.NewClock(table.Zone)}
 	defer b.Return()
-	b.choose(feed.where)
+	b.choose(feed.Filter)
 	columns, spreads := make([]*column.Cells, len(keys)), map[*column.Cells]int{}
 	for i, key := range keys {
 		columns[i] = b.collect(key)
@@ -46,7 +46,7 @@ func (v *View) Build(ctx context.Context, feed *Feed, table scan.Table) (*events
 		frame.Columns[field.Name].Pick(columns[i], first)
 	}
 	for _, m := range v.Metrics {
-		for _, slot := range m.slots[feed.Log.Name] {
+		for _, slot := range m.Slots[feed.Log.Name] {
 			if frame.Columns[slot.States[0].Name] == nil {
 				for i, state := range b.reduce(slot, &groups) {
 					frame.Columns[slot.States[i].Name] = state

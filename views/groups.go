@@ -18,7 +18,7 @@ func (r *run) findGroups() error {
 	}
 	plans, err := events.PlanAll(r.ctx, r.Tables, func(i int) plan {
 		p := plan{where: aggregate.MustPlan(r.ctx, r.Tables[i], r.Data.Sides[i].Where)}
-		for _, key := range r.Data.Sides[i].keys {
+		for _, key := range r.Data.Sides[i].Keys {
 			p.keys = append(p.keys, scan.PlanValues(r.ctx, r.Tables[i], key))
 		}
 		return p
@@ -52,7 +52,7 @@ func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []
 		if keys[i].Column() != nil {
 			return w.Values(keys[i], column.Type{Kind: column.Int}, of)
 		}
-		return w.Values(keys[i], r.Data.Sides[t.Table].keys[i].Type(), of)
+		return w.Values(keys[i], r.Data.Sides[t.Table].Keys[i].Type(), of)
 	}
 	// Cells are sorted, so it is mostly enough to group the first of each run.
 	heads, starts := rows, []int{0}
@@ -98,11 +98,11 @@ func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []
 	w.Spare.Add(firsts...)
 	first := scan.Selection{Block: rows.Block, Rows: scan.Rows{Block: &w.Spare, N: len(firsts)}, List: firsts}
 	for i, key := range keys {
-		t.keys[i] = &column.Cells{Type: r.Data.Sides[t.Table].keys[i].Type()}
+		t.keys[i] = &column.Cells{Type: r.Data.Sides[t.Table].Keys[i].Type()}
 		key.Collect(w.Worker, first, first.Rows, t.keys[i])
-		if err := t.keys[i].Convert(r.keyTypes[i], w.Clock); err != nil {
+		if err := t.keys[i].Convert(r.KeyTypes[i], w.Clock); err != nil {
 			panic(fault.Invalid.Errorf("%w", err))
-		} else if t.keys[i].Type.Wide != r.keyTypes[i].Wide {
+		} else if t.keys[i].Type.Wide != r.KeyTypes[i].Wide {
 			panic(aggregate.ErrTooLong)
 		}
 	}
@@ -129,8 +129,8 @@ func runStarts(starts []int, cells *column.Cells, rows int) []int {
 
 // mergeGroups groups the blocks' groups.
 func (r *run) mergeGroups() {
-	all, n := make([]*column.Cells, len(r.keyTypes)), 0
-	for i, t := range r.keyTypes {
+	all, n := make([]*column.Cells, len(r.KeyTypes)), 0
+	for i, t := range r.KeyTypes {
 		all[i] = &column.Cells{Type: t}
 	}
 	for i := range r.tasks {

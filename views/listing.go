@@ -19,18 +19,22 @@ import (
 
 // Listing is a checked request for a page of events.
 type Listing struct {
+	Log *expr.Log
+	// Names are those of the Columns, and id that of the log's ID.
+	Names         []string
+	id            string
 	Where         expr.Cond
-	columns       []expr.Scalar
-	order         []sortKey
-	limit, offset int
+	Columns       []expr.Scalar
+	Order         []SortKey
+	Limit, Offset int
 }
 
 // CheckListing prepares a listing. Events come by time, unless it has an order.
 func CheckListing(log *expr.Log, request wire.Query, columns []string, now time.Time) (*Listing, error) {
-	l, feed := &Listing{limit: *cmp.Or(request.Limit, new(100)), offset: request.Offset}, OfLog(log).Feeds[0]
+	l, feed := &Listing{Limit: *cmp.Or(request.Limit, new(100)), Offset: request.Offset}, OfLog(log).Feeds[0]
 	if request.Having != "" {
 		return nil, errors.New("having needs group_by or metrics")
-	} else if l.limit < 0 || l.offset < 0 || l.limit > MostRows || l.offset > 10*MostRows {
+	} else if l.Limit < 0 || l.Offset < 0 || l.Limit > MostRows || l.Offset > 10*MostRows {
 		return nil, fmt.Errorf("limit is from 0 to %d, and the offset among events at most %d", MostRows, 10*MostRows)
 	}
 	q := &Query{view: OfLog(log), Named: map[string][]column.Field{}}
@@ -42,7 +46,7 @@ func CheckListing(log *expr.Log, request wire.Query, columns []string, now time.
 	l.Where = side.Where
 	for _, text := range columns {
 		s, _, err := scalarOf(text, env)
-		if l.columns = append(l.columns, s); err != nil {
+		if l.Columns = append(l.Columns, s); err != nil {
 			return nil, fmt.Errorf("column %s: %w", text, err)
 		}
 	}
@@ -52,12 +56,12 @@ func CheckListing(log *expr.Log, request wire.Query, columns []string, now time.
 		if err == nil && s.Type().List {
 			err = errors.New("a list has no order")
 		}
-		if l.order = append(l.order, sortKey{s, descending}); err != nil {
+		if l.Order = append(l.Order, SortKey{s, descending}); err != nil {
 			return nil, fmt.Errorf("order_by %s: %w", text, err)
 		}
 	}
-	latestFirst := len(l.order) > 0 && l.order[0].descending
-	l.order = append(l.order, sortKey{log.Time, false}, sortKey{aggregate.Arrival, latestFirst})
+	latestFirst := len(l.Order) > 0 && l.Order[0].Descending
+	l.Order = append(l.Order, SortKey{log.Time, false}, SortKey{aggregate.Arrival, latestFirst})
 	return l, nil
 }
 
@@ -77,7 +81,7 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 	}
 	plans, err := events.PlanAll(ctx, tables, func(i int) plan {
 		p := plan{where: aggregate.MustPlan(ctx, tables[i], l.Where)}
-		for _, key := range l.order {
+		for _, key := range l.Order {
 			p.keys = append(p.keys, scan.PlanValues(ctx, tables[i], key.Scalar))
 		}
 		return p
@@ -93,20 +97,20 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 		if totals[i] = len(rows.List); totals[i] == 0 {
 			return
 		}
-		for k, key := range l.order {
+		for k, key := range l.Order {
 			found[i].keys = append(found[i].keys, &column.Cells{Type: key.Type()})
 			plans[t.Table].keys[k].Collect(w.Worker, rows, rows.Rows, found[i].keys[k])
 		}
 		for _, row := range rows.List {
 			found[i].places = append(found[i].places, eventPlace{uint32(t.Table), uint32(t.Block*bits.BlockRows) + uint32(row)})
 		}
-		found[i] = l.first(found[i], 0, l.offset+l.limit)
+		found[i] = l.first(found[i], 0, l.Offset+l.Limit)
 	})
 	if err != nil {
 		return nil, err
 	}
 	all, result := candidates{}, new(Result)
-	for _, key := range l.order {
+	for _, key := range l.Order {
 		all.keys = append(all.keys, &column.Cells{Type: key.Type()})
 	}
 	for i, c := range found {
@@ -115,7 +119,7 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 		}
 		all.places, result.Total = append(all.places, c.places...), result.Total+totals[i]
 	}
-	page := l.first(all, l.offset, l.limit).places
+	page := l.first(all, l.Offset, l.Limit).places
 	result.Rows, result.Columns = len(page), l.read(ctx, tables, page)
 	return result, nil
 }
@@ -123,8 +127,8 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 func (l *Listing) first(c candidates, offset, limit int) (chosen candidates) {
 	var ranks aggregate.Groups
 	ranks.Reset(len(c.places))
-	for k, key := range l.order {
-		ranks.Refine(c.keys[k], key.descending)
+	for k, key := range l.Order {
+		ranks.Refine(c.keys[k], key.Descending)
 	}
 	rows := Page(&ranks, scan.AllRows(len(c.places)), offset, limit)
 	for k, key := range c.keys {
@@ -147,7 +151,7 @@ func (l *Listing) read(ctx context.Context, tables []scan.Table, page []eventPla
 	}
 	w := scan.Borrow(0)
 	defer w.Return()
-	for _, s := range l.columns {
+	for _, s := range l.Columns {
 		cells, plans := &column.Cells{Type: s.Type()}, make([]*scan.Values, len(tables))
 		for from, to := 0, 0; from < len(stored); from = to {
 			table, selection := stored[from].table, scan.Selection{Block: int(stored[from].row / bits.BlockRows), First: from}

@@ -9,7 +9,7 @@ import (
 )
 
 // outputs checks what a query works out for each group: metrics, having and order_by. Each becomes a scalar over fields
-// whose Derived is a groupKey, a *Metric or a *setExpr.
+// whose Derived is a GroupKey, a *Metric or a *SetExpr.
 type outputs struct {
 	view *View
 	env  expr.Env
@@ -24,24 +24,25 @@ type outputs struct {
 	within []string
 }
 
-// groupKey is a place in group_by.
-type groupKey int
+// GroupKey is a place in group_by.
+type GroupKey int
 
-// setExpr is a users() metric, or set algebra on such.
-type setExpr struct {
-	metric      *Metric
-	op          expr.Op
-	left, right *setExpr
+// SetExpr is a users() metric, or set algebra on such.
+type SetExpr struct {
+	Metric      *Metric
+	Op          expr.Op
+	Left, Right *SetExpr
 }
 
-func (s *setExpr) metrics(found []*Metric) []*Metric {
+// Metrics adds those that it combines to a list.
+func (s *SetExpr) Metrics(found []*Metric) []*Metric {
 	switch {
-	case s.metric == nil:
-		return s.right.metrics(s.left.metrics(found))
-	case slices.Contains(found, s.metric):
+	case s.Metric == nil:
+		return s.Right.Metrics(s.Left.Metrics(found))
+	case slices.Contains(found, s.Metric):
 		return found
 	}
-	return append(found, s.metric)
+	return append(found, s.Metric)
 }
 
 func (o *outputs) environment() expr.Env {
@@ -147,18 +148,18 @@ func (o *outputs) metric(text string, n *expr.Node) (*Metric, error) {
 }
 
 // set reads a node as set algebra, or returns nil if it is anything else.
-func (o *outputs) set(text string, n *expr.Node) (set *setExpr, err error) {
+func (o *outputs) set(text string, n *expr.Node) (set *SetExpr, err error) {
 	switch n.Op {
 	case expr.OpAnd, expr.OpOr, expr.OpXor, expr.OpAndNot:
-		set = &setExpr{op: n.Op}
+		set = &SetExpr{Op: n.Op}
 		right := n.Args[1]
 		if n.Op == expr.OpAnd && right.Op == expr.OpNot {
-			set.op, right = expr.OpAndNot, right.Args[0]
+			set.Op, right = expr.OpAndNot, right.Args[0]
 		}
-		if set.left, err = o.set(text, n.Args[0]); set.left != nil {
-			set.right, err = o.set(text, right)
+		if set.Left, err = o.set(text, n.Args[0]); set.Left != nil {
+			set.Right, err = o.set(text, right)
 		}
-		if set.right == nil {
+		if set.Right == nil {
 			return nil, err
 		}
 		return set, nil
@@ -178,7 +179,7 @@ func (o *outputs) set(text string, n *expr.Node) (set *setExpr, err error) {
 	if m == nil || m.Fn != "users" {
 		return nil, err
 	}
-	return &setExpr{metric: m}, nil
+	return &SetExpr{Metric: m}, nil
 }
 
 // SelectsUsers reports whether a metric of the view is a set of users.

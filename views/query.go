@@ -27,12 +27,14 @@ type Query struct {
 	// Named are the columns of logs that its groups, filter and picked values come from, by log.
 	Named map[string][]column.Field
 
-	keyTypes      []column.Type
-	results       []expr.Scalar
-	having        expr.Cond
-	order         []sortKey
-	early, late   []*expr.Field
-	limit, offset int
+	KeyTypes []column.Type
+	// Results, Having and Order are over fields whose Derived is a GroupKey, a *Metric or a *SetExpr. Early are the fields
+	// that choosing the page needs, and Late those of the metrics.
+	Results       []expr.Scalar
+	Having        expr.Cond
+	Order         []SortKey
+	Early, Late   []*expr.Field
+	Limit, Offset int
 }
 
 // Side is a query in the terms of one log's events, or of the cells that it feeds.
@@ -41,24 +43,25 @@ type Side struct {
 	Where expr.Cond
 	// Time is the field that parts can be pruned by.
 	Time *expr.Field
-	keys []expr.Scalar
+	Keys []expr.Scalar
 }
 
-type sortKey struct {
+// SortKey is one key of an order. Missing values come last.
+type SortKey struct {
 	expr.Scalar
-	descending bool
+	Descending bool
 }
 
 var errNotInCells = errors.New("not in the cells")
 
 // Check prepares a query. With byUser, it will be limited to some users' events.
 func (v *View) Check(request wire.Query, now time.Time, byUser bool) (*Query, error) {
-	q := &Query{view: v, Named: map[string][]column.Field{}, limit: *cmp.Or(request.Limit, new(MostRows)), offset: request.Offset}
+	q := &Query{view: v, Named: map[string][]column.Field{}, Limit: *cmp.Or(request.Limit, new(MostRows)), Offset: request.Offset}
 	weekStart, ok := expr.WeekStart(request.WeekStart)
 	switch {
 	case !ok:
 		return nil, errors.New("week_start takes the name of a day, like sunday")
-	case q.limit < 0 || q.limit > MostRows || q.offset < 0:
+	case q.Limit < 0 || q.Limit > MostRows || q.Offset < 0:
 		return nil, fmt.Errorf("limit is from 0 to %d, and offset from 0 up", MostRows)
 	case len(request.Metrics) == 0 && len(request.GroupBy) == 0 && len(v.Metrics) == 0:
 		return nil, errors.New("name some metrics, like count(), or group_by")
@@ -92,7 +95,7 @@ func (v *View) Check(request wire.Query, now time.Time, byUser bool) (*Query, er
 			return q, q.readEvents(request, o.logs)
 		}
 		for _, feed := range v.Feeds[1:] {
-			q.Sides = append(q.Sides, &Side{feed, q.Sides[0].Where, CellTime, q.Sides[0].keys})
+			q.Sides = append(q.Sides, &Side{feed, q.Sides[0].Where, CellTime, q.Sides[0].Keys})
 		}
 	}
 	return q, nil
@@ -102,7 +105,7 @@ func (q *Query) whyNotCells(o *outputs, byUser bool) string {
 	if len(o.adHoc) > 0 {
 		return "the view does not keep " + o.adHoc[0].Name
 	}
-	for _, field := range slices.Concat(q.early, q.late) {
+	for _, field := range slices.Concat(q.Early, q.Late) {
 		if _, ok := field.Derived.(*Metric); ok && byUser {
 			return "cells do not keep " + field.Of.Name + " by user, as an audience needs"
 		}
@@ -119,7 +122,7 @@ func (q *Query) readEvents(request wire.Query, logs []*expr.Log) error {
 		} else if err != nil {
 			return err
 		}
-		side.Where, side.Time = expr.AllOf(feed.where, side.Where), feed.Log.Time
+		side.Where, side.Time = expr.AllOf(feed.Filter, side.Where), feed.Log.Time
 	}
 	return nil
 }
@@ -127,22 +130,22 @@ func (q *Query) readEvents(request wire.Query, logs []*expr.Log) error {
 func (q *Query) addSide(feed *Feed, request wire.Query, env expr.Env) (*Side, error) {
 	side := &Side{Feed: feed, Where: expr.Const(true), Time: CellTime}
 	if len(q.Sides) == 0 {
-		q.keyTypes = nil
+		q.KeyTypes = nil
 	}
 	for i, text := range request.GroupBy {
 		key, _, err := scalarOf(text, env)
 		if err == nil && key.Type().List {
 			err = errors.New("a list cannot be a group")
-		} else if err == nil && i == len(q.keyTypes) {
-			q.keyTypes = append(q.keyTypes, key.Type())
+		} else if err == nil && i == len(q.KeyTypes) {
+			q.KeyTypes = append(q.KeyTypes, key.Type())
 		}
 		if err == nil {
-			err = widen(&q.keyTypes[i], key.Type())
+			err = widen(&q.KeyTypes[i], key.Type())
 		}
 		if err != nil {
 			return nil, fmt.Errorf("group_by %s: %w", text, err)
 		}
-		side.keys = append(side.keys, key)
+		side.Keys = append(side.Keys, key)
 	}
 	if strings.TrimSpace(request.Where) != "" {
 		checked, err := expr.Check(request.Where, env)
@@ -189,7 +192,7 @@ func (q *Query) cellsEnv(env expr.Env, weekStart int) expr.Env {
 
 func (q *Query) noteDimension(i int) {
 	for _, feed := range q.view.Feeds {
-		q.Named[feed.Log.Name] = append(q.Named[feed.Log.Name], expr.FieldsOf(feed.dimensions[i])...)
+		q.Named[feed.Log.Name] = append(q.Named[feed.Log.Name], expr.FieldsOf(feed.Dimensions[i])...)
 	}
 }
 
@@ -200,7 +203,7 @@ func (q *Query) eventsEnv(feed *Feed, now time.Time, weekStart int) expr.Env {
 		own, isColumn := log.Env.Schema[column.Fold(n.Text)]
 		switch i, grain := q.view.dimension(n), grainOf(n); {
 		case i >= 0:
-			s = feed.dimensions[i]
+			s = feed.Dimensions[i]
 		case grain != 0 && (!isColumn || q.view.Grain != 0):
 			s = expr.Grain(log.Time, grain, weekStart)
 		default:
@@ -219,16 +222,16 @@ func (q *Query) eventsEnv(feed *Feed, now time.Time, weekStart int) expr.Env {
 func (q *Query) checkOutputs(request wire.Query, o *outputs) error {
 	for i, text := range request.GroupBy {
 		tree, _ := expr.Parse(text) // it has been checked
-		key := &expr.Field{Of: column.Field{Name: fmt.Sprint("\x00key ", i), Type: q.keyTypes[i]}, Derived: groupKey(i)}
-		o.keys[column.Fold(tree.String())], q.results = key, append(q.results, key)
+		key := &expr.Field{Of: column.Field{Name: fmt.Sprint("\x00key ", i), Type: q.KeyTypes[i]}, Derived: GroupKey(i)}
+		o.keys[column.Fold(tree.String())], q.Results = key, append(q.Results, key)
 	}
-	q.Columns, q.having = slices.Concat(request.GroupBy, request.Metrics), expr.Const(true)
+	q.Columns, q.Having = slices.Concat(request.GroupBy, request.Metrics), expr.Const(true)
 	if strings.TrimSpace(request.Having) != "" {
 		checked, err := expr.Check(request.Having, o.environment())
 		if err != nil {
 			return fmt.Errorf("having: %w", err)
 		}
-		q.having = checked.Cond
+		q.Having = checked.Cond
 	}
 	for _, text := range request.OrderBy {
 		text, descending := expr.SplitDirection(text)
@@ -236,20 +239,20 @@ func (q *Query) checkOutputs(request wire.Query, o *outputs) error {
 		if err != nil {
 			return fmt.Errorf("order_by %s: %w", text, err)
 		}
-		q.order = append(q.order, sortKey{key, descending})
+		q.Order = append(q.Order, SortKey{key, descending})
 	}
-	q.early, o.used = o.used, nil
+	q.Early, o.used = o.used, nil
 	for _, text := range request.Metrics {
 		result, err := o.check(text)
 		if err != nil {
 			return fmt.Errorf("metric %s: %w", text, err)
 		}
-		q.results = append(q.results, result)
+		q.Results = append(q.Results, result)
 	}
-	q.late = o.used
-	for _, field := range slices.Concat(q.early, q.late) {
+	q.Late = o.used
+	for _, field := range slices.Concat(q.Early, q.Late) {
 		if m, ok := field.Derived.(*Metric); ok && m.Fn != "count" && m.Fn != "users" && m.Fn != "uniq" && (m.T.Kind == column.String || m.T.Kind == column.Int) {
-			for log := range m.slots {
+			for log := range m.Slots {
 				q.Named[log] = append(q.Named[log], m.Fields...)
 			}
 		}

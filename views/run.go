@@ -70,7 +70,7 @@ func (q *Query) Run(ctx context.Context, data Data) (*Result, error) {
 		return nil, err
 	}
 	all := &sheet{rows: r.groups, cells: map[string]*column.Cells{}}
-	if err := r.fill(all, q.early, nil); err != nil {
+	if err := r.fill(all, q.Early, nil); err != nil {
 		return nil, err
 	}
 	page, total, err := r.choosePage(all)
@@ -82,15 +82,15 @@ func (q *Query) Run(ctx context.Context, data Data) (*Result, error) {
 		chosen.cells[name] = new(column.Cells)
 		chosen.cells[name].Pick(cells, page)
 	}
-	fields := slices.Clone(q.late)
-	for _, key := range q.results[:len(r.keys)] {
+	fields := slices.Clone(q.Late)
+	for _, key := range q.Results[:len(r.keys)] {
 		fields = append(fields, key.(*expr.Field))
 	}
 	if err := r.fill(chosen, fields, page); err != nil {
 		return nil, err
 	}
 	result := &Result{Rows: len(page), Total: total}
-	for _, s := range q.results {
+	for _, s := range q.Results {
 		result.Columns = append(result.Columns, r.evaluate(chosen, s))
 	}
 	return result, nil
@@ -127,16 +127,16 @@ func (r *run) evaluate(s *sheet, scalar expr.Scalar) *column.Cells {
 
 // choosePage filters and sorts the groups. They come in the order of their keys, which breaks all ties.
 func (r *run) choosePage(all *sheet) (page []uint32, total int, err error) {
-	passed, err := aggregate.MustPlan(r.ctx, r.table(all), r.having).Set(r.ctx)
+	passed, err := aggregate.MustPlan(r.ctx, r.table(all), r.Having).Set(r.ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	var ranks aggregate.Groups
 	ranks.Reset(all.rows)
-	for _, key := range r.order {
-		ranks.Refine(r.evaluate(all, key.Scalar), key.descending)
+	for _, key := range r.Order {
+		ranks.Refine(r.evaluate(all, key.Scalar), key.Descending)
 	}
-	return Page(&ranks, passed, r.offset, r.limit), passed.Count(), nil
+	return Page(&ranks, passed, r.Offset, r.Limit), passed.Count(), nil
 }
 
 // Page returns a stretch of some rows, in the order of their ranks and then their own.
@@ -178,9 +178,9 @@ func (r *run) fill(s *sheet, fields []*expr.Field, groups []uint32) error {
 		switch s.cells[field.Of.Name] = nil; derived := field.Derived.(type) {
 		case *Metric:
 			metrics = append(metrics, field)
-		case *setExpr:
+		case *SetExpr:
 			sets = append(sets, field)
-		case groupKey:
+		case GroupKey:
 			if s.cells[field.Of.Name] = r.keys[derived]; groups != nil {
 				s.cells[field.Of.Name] = new(column.Cells)
 				s.cells[field.Of.Name].Pick(r.keys[derived], groups)
@@ -195,7 +195,7 @@ func (r *run) fill(s *sheet, fields []*expr.Field, groups []uint32) error {
 
 // slotsOf returns what a table's rows give a metric: nil if its log does not feed it.
 func (r *run) slotsOf(m *Metric, table int) []*aggregate.Slot {
-	slots := slices.Clone(m.slots[r.Data.Sides[table].Log.Name])
+	slots := slices.Clone(m.Slots[r.Data.Sides[table].Log.Name])
 	for i := 0; r.NeedsEvents == "" && i < len(slots); i++ {
 		slots[i] = slots[i].Stored()
 	}
@@ -225,7 +225,7 @@ func (r *run) reduce(s *sheet, fields []*expr.Field, places []uint32) error {
 		for j, slot := range aggregate.SlotsOf(metrics[i].Aggregate) {
 			sums[i] = append(sums[i], nil)
 			for range parallel.Workers() {
-				sums[i][j] = append(sums[i][j], aggregate.New(slot.Kind, metrics[i].types[j], s.rows))
+				sums[i][j] = append(sums[i][j], aggregate.New(slot.Kind, metrics[i].Types[j], s.rows))
 			}
 		}
 	}
@@ -240,7 +240,7 @@ func (r *run) reduce(s *sheet, fields []*expr.Field, places []uint32) error {
 		rows := tasks[t].wanted(w, places)
 		for i := 0; i < len(metrics) && len(rows.List) > 0; i++ {
 			for j, input := range inputs[tasks[t].Table][i] {
-				sums[i][j][stretch].Add(w.Codes, input.Read(&w.Scratch, rows, metrics[i].types[j], w.Clock))
+				sums[i][j][stretch].Add(w.Codes, input.Read(&w.Scratch, rows, metrics[i].Types[j], w.Clock))
 			}
 		}
 	})

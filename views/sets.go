@@ -2,7 +2,6 @@ package views
 
 import (
 	"context"
-	"errors"
 	mathbits "math/bits"
 	"sync"
 
@@ -30,14 +29,9 @@ type setInput struct {
 	starts    []uint32
 }
 
-// Users answers a query for one set of users, without groups, with the users themselves. It needs a guard.
+// Users answers what PrepareUsers has checked with the users themselves. It needs a guard.
 func (q *Query) Users(ctx context.Context, data Data) (*scan.Set, error) {
-	field, _ := q.results[0].(*expr.Field)
-	if field == nil {
-		return nil, errNoSet
-	} else if _, ok := field.Derived.(*setExpr); !ok {
-		return nil, errNoSet
-	}
+	field := q.Results[0].(*expr.Field)
 	r, users := &run{Query: q, Data: data, ctx: ctx}, make([]bits.Block, bits.Blocks(data.Users))
 	if err := r.findGroups(); err != nil {
 		return nil, err
@@ -46,12 +40,10 @@ func (q *Query) Users(ctx context.Context, data Data) (*scan.Set, error) {
 	if err := r.countSets(s, []*expr.Field{field}, []uint32{0}, users); err != nil {
 		return nil, err
 	} else if len(s.cells[field.Of.Name].Keys) == 0 {
-		return nil, errors.New("the metric is newer than some of these days, whose events have expired")
+		return nil, ErrTooNew
 	}
 	return scan.SetOfWords(users), nil
 }
-
-var errNoSet = errors.New("the metric is not a set of users")
 
 // countSets works out set expressions a group at a time: each metric's users are marked in a bitmap, which the
 // expressions then combine word by word. If keep is not nil it gets the one group's first set.
@@ -61,8 +53,8 @@ func (r *run) countSets(s *sheet, fields []*expr.Field, places []uint32, keep []
 	}
 	c := &setCounter{run: r, keep: keep}
 	for _, field := range fields {
-		set := field.Derived.(*setExpr)
-		c.sets, c.metrics, c.counts = append(c.sets, set), set.metrics(c.metrics), append(c.counts, make([]int64, s.rows))
+		set := field.Derived.(*SetExpr)
+		c.sets, c.metrics, c.counts = append(c.sets, set), set.Metrics(c.metrics), append(c.counts, make([]int64, s.rows))
 	}
 	if err := c.locate(places, s.rows); err != nil {
 		return err
@@ -86,14 +78,14 @@ func (r *run) countSets(s *sheet, fields []*expr.Field, places []uint32, keep []
 		}
 	}
 	for i, field := range fields {
-		s.cells[field.Of.Name] = r.withoutUnknown(&column.Cells{Type: field.Type(), Keys: c.counts[i]}, c.sets[i].metrics(nil), places)
+		s.cells[field.Of.Name] = r.withoutUnknown(&column.Cells{Type: field.Type(), Keys: c.counts[i]}, c.sets[i].Metrics(nil), places)
 	}
 	return err
 }
 
 type setCounter struct {
 	*run
-	sets    []*setExpr
+	sets    []*SetExpr
 	metrics []*Metric
 	inputs  []setInput
 	counts  [][]int64
@@ -308,23 +300,23 @@ func (c *setCounter) combineTouched(s *setSpace, place int) {
 }
 
 // combine works out a set for the operands' words, in spare space from depth on.
-func (c *setCounter) combine(s *setSpace, set *setExpr, depth int) []uint64 {
+func (c *setCounter) combine(s *setSpace, set *SetExpr, depth int) []uint64 {
 	for m, metric := range c.metrics {
-		if metric == set.metric {
+		if metric == set.Metric {
 			return s.operands[m]
 		}
 	}
 	for len(s.spare) <= depth {
 		s.spare = append(s.spare, new(bits.Block))
 	}
-	a, b := c.combine(s, set.left, depth), c.combine(s, set.right, depth+1)
+	a, b := c.combine(s, set.Left, depth), c.combine(s, set.Right, depth+1)
 	out := s.spare[depth][:len(a)]
-	if len(a) == bits.BlockWords && set.op == expr.OpAnd {
+	if len(a) == bits.BlockWords && set.Op == expr.OpAnd {
 		bits.And(s.spare[depth], (*bits.Block)(a), (*bits.Block)(b))
 		return out
 	}
 	// Each operator keeps some of: the users in both, in only the left, and in only the right.
-	both, left, right := -bits.Bit(set.op == expr.OpAnd || set.op == expr.OpOr), -bits.Bit(set.op != expr.OpAnd), -bits.Bit(set.op == expr.OpOr || set.op == expr.OpXor)
+	both, left, right := -bits.Bit(set.Op == expr.OpAnd || set.Op == expr.OpOr), -bits.Bit(set.Op != expr.OpAnd), -bits.Bit(set.Op == expr.OpOr || set.Op == expr.OpXor)
 	for i := range out {
 		out[i] = a[i]&b[i]&both | a[i]&^b[i]&left | b[i]&^a[i]&right
 	}

@@ -38,10 +38,11 @@ type Dimension struct {
 // Metric is an aggregate over one or more logs.
 type Metric struct {
 	Name string
-	// Aggregate is the first log's, with the type that holds them all. types are likewise those of each slot's states.
+	// Aggregate is the first log's, with the type that holds them all. Types are likewise those of each slot's states.
 	*expr.Aggregate
-	types [][]column.Type
-	slots map[string][]*aggregate.Slot
+	Types [][]column.Type
+	// Slots are by log.
+	Slots map[string][]*aggregate.Slot
 	// Signature tells it from a metric with the same name and another meaning.
 	Signature string
 }
@@ -49,8 +50,8 @@ type Metric struct {
 // Feed is what a view takes from one log.
 type Feed struct {
 	Log        *expr.Log
-	where      expr.Cond
-	dimensions []expr.Scalar
+	Filter     expr.Cond
+	Dimensions []expr.Scalar
 	// Stamps are the tags and lookups that it reads.
 	Stamps []*expr.Field
 	// Signature changes whenever its parts must be built anew.
@@ -115,7 +116,7 @@ func (v *View) checkNames() error {
 }
 
 func (v *View) addFeed(log *expr.Log, d LogDefinition) error {
-	feed, stored := &Feed{Log: log, where: expr.Const(true)}, *log
+	feed, stored := &Feed{Log: log, Filter: expr.Const(true)}, *log
 	signature := []string{v.Grain.String(), d.Where}
 	// What is stored must not depend on when it is worked out, and must name no user.
 	stored.Env.Resolve = func(text string, n *expr.Node) (expr.Scalar, error) {
@@ -135,7 +136,7 @@ func (v *View) addFeed(log *expr.Log, d LogDefinition) error {
 		if err != nil {
 			return fmt.Errorf("where: %w", err)
 		}
-		feed.where = checked.Cond
+		feed.Filter = checked.Cond
 	}
 	for i, dimension := range v.Definition.Dimensions {
 		s, tree, err := scalarOf(dimension.value, stored.Env)
@@ -145,7 +146,7 @@ func (v *View) addFeed(log *expr.Log, d LogDefinition) error {
 		if err != nil {
 			return fmt.Errorf("dimension %s: %w", dimension.name, err)
 		}
-		feed.dimensions, signature = append(feed.dimensions, s), append(signature, tree.String())
+		feed.Dimensions, signature = append(feed.Dimensions, s), append(signature, tree.String())
 	}
 	for _, metric := range d.Metrics {
 		tree, err := expr.Parse(metric.value)
@@ -223,17 +224,17 @@ func (m *Metric) addLog(text string, call *expr.Node, log *expr.Log) error {
 	}
 	slots := aggregate.SlotsOf(a)
 	if m.Aggregate == nil {
-		m.Aggregate, m.slots = a, map[string][]*aggregate.Slot{}
+		m.Aggregate, m.Slots = a, map[string][]*aggregate.Slot{}
 		for _, slot := range slots {
-			m.types = append(m.types, slot.Types())
+			m.Types = append(m.Types, slot.Types())
 		}
 	} else if a.Fn != m.Fn || a.Quantile != m.Quantile {
 		return fmt.Errorf("it is %s here, and %s in an earlier log", a.Fn, m.Fn)
 	}
-	m.slots[log.Name], m.Signature = slots, m.Signature+log.Name+" "+a.Fn+a.Text+"\n"
+	m.Slots[log.Name], m.Signature = slots, m.Signature+log.Name+" "+a.Fn+a.Text+"\n"
 	for i, slot := range slots {
 		for j, t := range slot.Types() {
-			err = cmp.Or(err, widen(&m.types[i][j], t))
+			err = cmp.Or(err, widen(&m.Types[i][j], t))
 		}
 	}
 	return cmp.Or(err, widen(&m.T, a.T))
@@ -250,11 +251,11 @@ func (v *View) Feed(log string) *Feed {
 }
 
 // FedBy reports whether a log feeds the metric.
-func (m *Metric) FedBy(log string) bool { return m.slots[log] != nil }
+func (m *Metric) FedBy(log string) bool { return m.Slots[log] != nil }
 
 // OfLog is a view without a definition, through which a log is queried.
 func OfLog(log *expr.Log) *View {
-	return &View{Definition: new(Definition), Feeds: []*Feed{{Log: log, where: expr.Const(true)}}}
+	return &View{Definition: new(Definition), Feeds: []*Feed{{Log: log, Filter: expr.Const(true)}}}
 }
 
 // Indexed reports whether a column of a view's part can be in a condition, and so needs bitmaps.

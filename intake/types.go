@@ -1,4 +1,4 @@
-package embedded
+package intake
 
 import (
 	"cmp"
@@ -75,13 +75,13 @@ func wholeDigits(cells *column.Cells) (digits int) {
 	return digits
 }
 
-// declare gives a log that is being edited the columns of an outline.
-func declare(log *eventLog, outline *abswitch.Log) error {
+// Declare gives a log that is being edited the columns of an outline.
+func Declare(log, outline *abswitch.Log) error {
 	if log.ID, log.Time = cmp.Or(log.ID, outline.ID), cmp.Or(log.Time, outline.Time); log.Time != outline.Time {
 		return fault.Conflict.Errorf("%s was created meanwhile; try again", log.Name)
 	}
 	for _, field := range outline.Fields {
-		if name, err := widenLog(&log.Log, field, !slices.Contains(outline.Untyped, field.Name), outline.Digits[field.Name]); err != nil {
+		if name, err := widenLog(log, field, !slices.Contains(outline.Untyped, field.Name), outline.Digits[field.Name]); err != nil {
 			return err
 		} else if name != field.Name {
 			return fault.Conflict.Errorf("%s got the column %s meanwhile; try again", log.Name, name)
