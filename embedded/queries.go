@@ -4,8 +4,6 @@ import (
 	"context"
 	mathbits "math/bits"
 
-	"github.com/zeebo/xxh3"
-
 	"profiled/column"
 	"profiled/expr"
 	"profiled/internal/bits"
@@ -54,10 +52,9 @@ func (s *snapshot) given(ctx context.Context, cond expr.Cond) (given scan.Given,
 	}
 }
 
-// arm hashes with a seed of its own kind, so that a split never follows a sample.
 func (s *snapshot) arm(arm *expr.Arm) (scan.Given, error) {
 	dictionary, err := s.dictionary()
-	hash := byHash(dictionary, xxh3.HashString("split "+arm.Seed))
+	hash := byHash(dictionary, arm.DrawSeed())
 	return scan.Given{Share: float64(arm.To-arm.From) / expr.ArmSlots, Filter: func(block int, rows []uint16) []uint16 {
 		b := batchers.Get().(*batcher)
 		defer batchers.Put(b)

@@ -9,6 +9,7 @@ import (
 
 	"profiled/column"
 	"profiled/engine"
+	"profiled/expr"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
 	"profiled/internal/radix"
@@ -146,10 +147,10 @@ func byHash(dictionary tagstore.Dictionary, seed uint64) criterion {
 		ids, digits := &b.batch.IDs, make([]byte, 0, 32)
 		b.ids.Fill(ids, dictionary, block, rows)
 		for i, id := range ids.Labels {
-			keys[i] = xxh3.HashStringSeed(id, seed)
+			keys[i] = expr.Draw(xxh3.HashString(id), seed)
 		}
 		for i, id := range ids.Keys {
-			keys[i] = xxh3.HashSeed(column.AppendInt(digits, id), seed)
+			keys[i] = expr.Draw(xxh3.Hash(column.AppendInt(digits, id)), seed)
 		}
 	}
 }

@@ -237,7 +237,7 @@ func (c *checker) sequence(n *Node) Cond {
 	if last := len(steps) - 1; last > 0 && steps[last].Op == OpInterval {
 		window := c.scalar(steps[last]).(interval)
 		if chain.Window, steps = window.amount*size[window.unit], steps[:last]; window.unit >= Day {
-			chain.Window = min(chain.Window, farthestDate) * column.Day
+			chain.Window = min(chain.Window, FarthestDate) * column.Day
 		}
 		if window.unit > Week || window.amount < 0 {
 			c.fail(n.Args[last], "a window has a fixed length: use seconds, minutes, hours, days or weeks")

@@ -73,7 +73,7 @@ func leftness(s Scalar) int {
 // without holds where there is a value and match does not hold.
 func without(operand Scalar, match Cond) Cond {
 	if test, ok := match.(*In); ok && test.Operand == operand && !operand.Type().List {
-		return in(operand, test.Ranges.complement(operand.Type()))
+		return in(operand, test.Ranges.Complement(operand.Type()))
 	}
 	return AllOf(Present(operand), Not(match))
 }

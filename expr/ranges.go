@@ -102,7 +102,8 @@ func (rs Ranges) intersect(other Ranges) (both Ranges) {
 	return both
 }
 
-func (rs Ranges) complement(t column.Type) Ranges {
+// Complement is all other values of the type.
+func (rs Ranges) Complement(t column.Type) Ranges {
 	gaps, low := make(Ranges, 0, len(rs)+1), lowest(t)
 	for _, r := range rs {
 		gaps, low = append(gaps, Range{low, r.Low}), r.High

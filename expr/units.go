@@ -75,11 +75,11 @@ func (u Unit) shiftDate(date, n int64) int64 {
 	return min(column.DateKey(year, month, day), column.DateKey(year, month+1, 0))
 }
 
-// farthestDate keeps a date's microseconds within an int64.
-const farthestDate = 106_000_000
+// FarthestDate keeps a date's microseconds within an int64.
+const FarthestDate = 106_000_000
 
 func (c *Call) timeKernel(clock *column.Clock) func(a, b int64) (int64, bool) {
-	unit, near := c.Unit, func(date int64) bool { return -farthestDate < date && date < farthestDate }
+	unit, near := c.Unit, func(date int64) bool { return -FarthestDate < date && date < FarthestDate }
 	switch {
 	case c.Fn == FnCast && c.T.Kind == column.Date:
 		return func(a, _ int64) (int64, bool) { return clock.Date(a), true }
