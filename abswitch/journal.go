@@ -15,6 +15,7 @@ import (
 type Journal struct {
 	// Size is how much has been appended.
 	Size    int
+	name    string
 	file    vfs.File
 	pending []byte
 }
@@ -35,7 +36,7 @@ func (s *Store) StartJournal() (*Journal, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Journal{file: file}, nil
+	return &Journal{name: name, file: file}, nil
 }
 
 // Add queues a record for the next Sync.
@@ -57,8 +58,7 @@ func (j *Journal) Sync() error {
 // Close closes the file.
 func (j *Journal) Close() error { return j.file.Close() }
 
-// Replay passes on each record of the write-ahead log, in place, and returns the log's size. A bad record at the end of a
-// file was never acknowledged; one with good ones after it is damage.
+// Replay passes on each record of the write-ahead log, in place, and returns the log's size.
 func (s *Snapshot) Replay(apply func(path string, kind uint32, content []byte) error) (size int, err error) {
 	for _, name := range s.Journals {
 		mapping, err := s.store.dir.Map(name)
@@ -66,26 +66,35 @@ func (s *Snapshot) Replay(apply func(path string, kind uint32, content []byte) e
 			return 0, err
 		}
 		size += len(mapping.Data)
-		err = parallel.Guard(func() error {
-			path, rest := s.store.dir.Path(name), mapping.Data
-			for kind, content, ok := record(rest); ok; kind, content, ok = record(rest) {
-				if err := apply(path, kind, content); err != nil {
-					return err
-				}
-				rest = rest[min(recordHead+len(content)+-len(content)&7, len(rest)):]
-			}
-			for at := 8; at < len(rest); at += 8 {
-				if _, _, ok := record(rest[at:]); ok {
-					return &pieces.Damage{Path: path, Cause: fmt.Sprintf("the record at byte %d fails its checksum", len(mapping.Data)-len(rest))}
-				}
-			}
-			return nil
-		})
+		path := s.store.dir.Path(name)
+		err = parallel.Guard(func() error { return s.Records(name, path, mapping.Data, apply) })
 		if err = errors.Join(err, mapping.Close()); err != nil {
 			return 0, err
 		}
 	}
 	return size, nil
+}
+
+// Records passes on the records of one journal. A bad one at the end of a file that is not sealed was never
+// acknowledged; any other is damage. It needs a guard.
+func (m *Manifest) Records(name, path string, data []byte, apply func(path string, kind uint32, content []byte) error) error {
+	size, sealed := m.Sealed[name]
+	if sealed && size != len(data) {
+		return &pieces.Damage{Path: path, Cause: fmt.Sprintf("it has %d bytes, and should have %d", len(data), size)}
+	}
+	rest := data
+	for kind, content, ok := record(rest); ok; kind, content, ok = record(rest) {
+		if err := apply(path, kind, content); err != nil {
+			return err
+		}
+		rest = rest[min(recordHead+len(content)+-len(content)&7, len(rest)):]
+	}
+	for at := 0; at < len(rest); at += 8 {
+		if _, _, ok := record(rest[at:]); ok || sealed {
+			return &pieces.Damage{Path: path, Cause: fmt.Sprintf("the record at byte %d fails its checksum", len(data)-len(rest))}
+		}
+	}
+	return nil
 }
 
 func record(data []byte) (kind uint32, content []byte, ok bool) {

@@ -19,9 +19,12 @@ import (
 // Format is the version of the store's layout: the manifest and every file it lists.
 const Format = 1
 
+// ManifestName is the manifest's file.
+const ManifestName = "MANIFEST"
+
 const (
-	manifestName = "MANIFEST"
-	manifestHead = "profiled format %d crc32c %08x"
+	formatWords  = "profiled format %d"
+	manifestHead = formatWords + " crc32c %08x"
 )
 
 // Manifest is the state of a store. One that readers can see is never changed: a commit edits a copy, and replaces
@@ -41,6 +44,8 @@ type Manifest struct {
 	Patches  []string `json:"patches,omitempty"`
 	Receipts string   `json:"receipts,omitempty"`
 	Journals []string `json:"journals,omitempty"`
+	// Sealed has the size of each journal that was closed cleanly.
+	Sealed map[string]int `json:"sealed,omitempty"`
 	// Sets has the file of each stored set of users.
 	Sets    map[string]string `json:"sets,omitempty"`
 	Erased  string            `json:"erased,omitempty"`
@@ -160,16 +165,41 @@ func (m *Manifest) encode() ([]byte, error) {
 	return append(fmt.Appendf(nil, manifestHead+"\n", Format, pieces.Checksum(body)), body...), err
 }
 
-func decodeManifest(path string, data []byte) (*Manifest, error) {
-	head, body, _ := bytes.Cut(data, []byte("\n"))
+// NewerFormat is the error for a store that a later version of the program wrote.
+type NewerFormat struct {
+	Path   string
+	Format int
+}
+
+func (e *NewerFormat) Error() string {
+	return fmt.Sprintf("%s has format %d, and this version of profiled reads format %d; upgrade profiled", e.Path, e.Format, Format)
+}
+
+// CheckFormat returns a *NewerFormat if a manifest starts as one. Nothing after the version need be as it is today.
+func CheckFormat(path string, manifest []byte) error {
 	var format int
-	var checksum uint32
-	if _, err := fmt.Sscanf(string(head), manifestHead, &format, &checksum); err != nil || checksum != pieces.Checksum(body) {
+	if _, _ = fmt.Fscanf(bytes.NewReader(manifest), formatWords, &format); format > Format {
+		return &NewerFormat{path, format}
+	}
+	return nil
+}
+
+func decodeManifest(path string, data []byte) (*Manifest, error) {
+	if err := CheckFormat(path, data); err != nil {
+		return nil, err
+	}
+	head, body, _ := bytes.Cut(data, []byte("\n"))
+	if string(head) != fmt.Sprintf(manifestHead, Format, pieces.Checksum(body)) {
 		return nil, &pieces.Damage{Path: path, Cause: "it fails its checksum"}
 	}
-	if format != Format {
-		return nil, fmt.Errorf("%s has format %d, and this version of profiled reads format %d; upgrade profiled", path, format, Format)
-	}
 	m := new(Manifest)
-	return m, json.Unmarshal(body, m)
+	if err := json.Unmarshal(body, m); err != nil {
+		return nil, &pieces.Damage{Path: path, Cause: err.Error()}
+	}
+	for name := range m.Files() {
+		if !dataFile.MatchString(name) { // a path would lead out of the store
+			return nil, &pieces.Damage{Path: path, Cause: fmt.Sprintf("it lists %.60q, which is no data file", name)}
+		}
+	}
+	return m, nil
 }

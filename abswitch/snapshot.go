@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"profiled/internal/parallel"
+	"profiled/internal/pieces"
 	"profiled/internal/vfs"
 )
 
@@ -141,7 +142,9 @@ func Read[T any](s *Snapshot, name string, open func(path string, data []byte) (
 				return value, err
 			}
 		}
-		return open(s.store.dir.Path(name), f.mapping.Data)
+		path := s.store.dir.Path(name)
+		err = pieces.Blame(path, func() (err error) { value, err = open(path, f.mapping.Data); return err })
+		return value, err
 	})
 }
 

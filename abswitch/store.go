@@ -37,7 +37,7 @@ func Open(dir vfs.Dir, zone string) (*Store, error) {
 	manifest, err := s.read()
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && len(names) > 0:
-		return nil, fmt.Errorf("%s is missing, though the store has data; restore it from a backup", dir.Path(manifestName))
+		return nil, fmt.Errorf("%s is missing, though the store has data; restore it from a backup", dir.Path(ManifestName))
 	case errors.Is(err, fs.ErrNotExist):
 		manifest = &Manifest{Zone: zone}
 		err = s.write(manifest)
@@ -61,11 +61,11 @@ func Open(dir vfs.Dir, zone string) (*Store, error) {
 }
 
 func (s *Store) read() (*Manifest, error) {
-	mapping, err := s.dir.Map(manifestName)
+	mapping, err := s.dir.Map(ManifestName)
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := decodeManifest(s.dir.Path(manifestName), mapping.Data)
+	manifest, err := decodeManifest(s.dir.Path(ManifestName), mapping.Data)
 	return manifest, errors.Join(err, mapping.Close())
 }
 
@@ -74,7 +74,7 @@ func (s *Store) write(manifest *Manifest) error {
 	if err != nil {
 		return err
 	}
-	return vfs.Replace(s.dir, manifestName, encoded)
+	return vfs.Replace(s.dir, ManifestName, encoded)
 }
 
 // Commit edits a copy of the manifest and makes it durable and current. If edit fails, nothing changes.

@@ -70,4 +70,5 @@ func (s *server) addRoutes() {
 	handle(s, wire.CreateToken, svc.CreateToken)
 	handle(s, wire.RevokeToken, svc.RevokeToken)
 	handle(s, wire.Audit, svc.Audit)
+	handle(s, wire.Verify, svc.Verify)
 }

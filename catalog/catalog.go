@@ -36,6 +36,8 @@ type Catalog struct {
 	log *sql.DB
 	// shared says that other servers may write too.
 	shared bool
+	// where is the file, or else words for the database.
+	where string
 
 	// loading guards changes.
 	loading  sync.Mutex
@@ -53,12 +55,10 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := new(Catalog)
+	c := &Catalog{where: path}
 	open := func(synchronous string) *sql.DB {
 		options := "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=secure_delete(on)&_pragma=synchronous("
-		db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options + synchronous + ")"}).String()) // it connects later
-		db.SetMaxOpenConns(1)
-		return db
+		return openSQLite(path, options+synchronous+")")
 	}
 	c.db, c.log = open("full"), open("normal")
 	if err := errors.Join(file.Close(), c.migrate(ctx, goose.DialectSQLite3)); err != nil {
@@ -67,13 +67,19 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	return c, nil
 }
 
+func openSQLite(absolutePath, options string) *sql.DB {
+	db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: absolutePath, RawQuery: options}).String()) // it connects later
+	db.SetMaxOpenConns(1)
+	return db
+}
+
 // OpenURL opens or creates a catalog in a PostgreSQL database.
 func OpenURL(ctx context.Context, url string) (*Catalog, error) {
 	config, err := postgres.Parse(url)
 	if err != nil {
 		return nil, fmt.Errorf("the catalog: %w", err)
 	}
-	c := &Catalog{db: stdlib.OpenDB(*config), shared: true}
+	c := &Catalog{db: stdlib.OpenDB(*config), shared: true, where: "the PostgreSQL database " + config.Database}
 	c.log = c.db
 	c.db.SetMaxOpenConns(8)
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))

@@ -48,7 +48,11 @@ func WriteTexts(w *pieces.Writer, n int, text func(i int) string) StoredTexts {
 }
 
 // Bind points the list, as decoded from a header, at that header's file.
-func (s *StoredTexts) Bind(file *pieces.File) { s.file = file }
+func (s *StoredTexts) Bind(file *pieces.File) {
+	if s.file = file; s.Count < 0 || s.Count > file.Size() {
+		file.Fail("it cannot have %d texts", s.Count)
+	}
+}
 
 // Pages is the number of pages.
 func (s *StoredTexts) Pages() int { return (s.Count + PageTexts - 1) / PageTexts }

@@ -274,6 +274,7 @@ func (e *Engine) closeJournal() (err error) {
 		err = e.checkpoint()
 	}
 	if j.file != nil {
+		_ = e.store.Seal(j.file) // without it the store opens as after a crash
 		err = errors.Join(err, j.file.Close())
 	}
 	return err

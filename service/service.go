@@ -64,7 +64,7 @@ func (s *Service) clock() *column.Clock { return column.NewClock(s.engine.Zone()
 
 var statuses = map[fault.Kind]int{
 	fault.Internal: http.StatusInternalServerError, fault.Invalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,
-	fault.Conflict: http.StatusConflict, fault.Forbidden: http.StatusForbidden,
+	fault.Conflict: http.StatusConflict, fault.Forbidden: http.StatusForbidden, fault.Unsupported: http.StatusNotImplemented,
 }
 
 // ProblemOf describes an error to a caller, and logs it if it is not theirs.

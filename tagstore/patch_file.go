@@ -3,6 +3,7 @@ package tagstore
 import (
 	"io"
 	"strings"
+	"unsafe"
 
 	"profiled/column"
 	"profiled/engine"
@@ -44,7 +45,9 @@ func writeOps(w *pieces.Writer, n int, labelled bool, op func(i int) Op) storedO
 
 // read copies the ops out of their file.
 func (s *storedOps) read(file *pieces.File) []Op {
-	s.Labels.Bind(file)
+	if s.Labels.Bind(file); s.Count < 0 || s.Count > file.Size()/int(unsafe.Sizeof(storedOp{})) {
+		file.Fail("it cannot have %d updates", s.Count)
+	}
 	ops := make([]Op, s.Count)
 	for i := range ops {
 		o := bits.Cast[storedOp](file.Piece(s.First + i/bits.BlockRows))[i%bits.BlockRows]

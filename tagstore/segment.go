@@ -35,10 +35,14 @@ type Segment struct {
 // OpenSegment opens a dictionary file.
 func OpenSegment(path string, data []byte) (s *Segment, err error) {
 	s = new(Segment)
-	s.file, err = pieces.Open(path, data, s)
+	if s.file, err = pieces.Open(path, data, s); err != nil {
+		return nil, err
+	} else if min(s.First, s.Count, s.Slots) < 0 || s.Count > MaxUsers-s.First || max(s.Count/8, s.Slots) > len(data) {
+		s.file.Fail("it cannot have %d IDs from ordinal %d on", s.Count, s.First)
+	}
 	s.Texts.Bind(s.file)
 	s.shape, s.ranks = shapeOf(s.Slots), sync.OnceValue(s.buildRanks)
-	return s, err
+	return s, nil
 }
 
 func (s *Segment) isText() bool { return s.Frames == nil }

@@ -116,6 +116,11 @@ func packAny(out []byte, values []int64, base int64, width uint64, by divisor) {
 	}
 }
 
+// Holds reports whether the frame is a possible one, and the data is of the size that Pack gives n values.
+func (p *Packed) Holds(n int) bool {
+	return (p.Width <= 56 || p.Width == 64) && p.Step > 0 && uint(n) <= math.MaxUint32 && len(p.Data) == (n*int(p.Width)+7)/8+padding
+}
+
 // At returns value i.
 func (p *Packed) At(i int) int64 {
 	bit := uint64(i) * p.Width

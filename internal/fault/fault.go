@@ -16,6 +16,7 @@ const (
 	NotFound
 	Conflict
 	Forbidden
+	Unsupported
 )
 
 type marked struct {

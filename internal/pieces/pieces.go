@@ -109,7 +109,7 @@ func Open(path string, data []byte, header any) (*File, error) {
 	}
 	count := int(binary.LittleEndian.Uint32(data[end:]))
 	start := end - count*entrySize
-	if count == 0 || start < 0 || Checksum(data[start:end]) != binary.LittleEndian.Uint32(data[end+4:]) {
+	if count == 0 || start < 0 || start%8 != 0 || Checksum(data[start:end]) != binary.LittleEndian.Uint32(data[end+4:]) {
 		return nil, &Damage{path, "its directory fails its checksum"}
 	}
 	f := &File{path, data[:start], bits.Cast[entry](data[start:end]), make([]atomic.Bool, count)}
@@ -121,11 +121,14 @@ func Open(path string, data []byte, header any) (*File, error) {
 
 // Piece returns piece i, in place. If it is damaged, Piece panics with a *Damage, for parallel.Guard to return.
 func (f *File) Piece(i int) []byte {
+	if uint(i) >= uint(len(f.directory)) {
+		f.Fail("it has no piece %d", i)
+	}
 	e := &f.directory[i]
 	end := e.Offset + uint64(e.Size)
 	if !f.verified[i].Load() {
-		if end > uint64(len(f.data)) || Checksum(f.data[e.Offset:end]) != e.Checksum {
-			panic(&Damage{f.path, fmt.Sprintf("piece %d fails its checksum", i)})
+		if e.Offset%8 != 0 || e.Offset > end || end > uint64(len(f.data)) || Checksum(f.data[e.Offset:end]) != e.Checksum {
+			f.Fail("piece %d fails its checksum", i)
 		}
 		f.verified[i].Store(true)
 	}
