@@ -8,6 +8,8 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Session } from 'chdb';
 
+const serverDefaults = { implicit_select: '0', max_query_size: '262144' };
+
 const quote = (text) => `'${text.replace(/['\\]/g, '\\$&').replaceAll('\0', '\\0')}'`;
 
 // A shard is local if it has the port that the configuration calls the server's own. Nothing connects to it.
@@ -60,13 +62,11 @@ export async function open(directory, port) {
     try {
       const sql = await withData(statement, file);
       if (!filters.has(database)) filters.set(database, shardFilters(session, database));
-      const all = { implicit_select: '0', additional_table_filters: await filters.get(database), ...settings };
+      const all = { ...serverDefaults, additional_table_filters: await filters.get(database), ...settings };
       // A shard that runs an INSERT SELECT by itself is not told its number, and would copy the other's rows too.
       if (all.additional_table_filters !== '{}') all.parallel_distributed_insert_select = '0';
-      await session.queryAsync(`USE \`${database}\``);
-      // One at a time, since together the parameters may be longer than a query can be.
-      const assignments = Object.entries(all).map(([name, value]) => `${name} = ${quote(value)}`);
-      await session.queryAsync(assignments.map((assignment) => `SET ${assignment}`).join(';'));
+      session.query(`USE \`${database}\`; SET max_query_size = 1000000000`); // for the parameters; the next SET undoes it
+      session.query(`SET ${Object.entries(all).map(([name, value]) => `${name} = ${quote(value)}`)}`);
       try {
         return (await session.queryAsync(sql, { format })).bytes();
       } finally {
