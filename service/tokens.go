@@ -29,8 +29,8 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (caller Calle
 }
 
 // Me answers wire.Me.
-func (s *Service) Me(ctx context.Context, _ wire.Nothing) (*wire.Token, error) {
-	return &wire.Token{Name: callerOf(ctx).Name, Role: callerOf(ctx).Role}, nil
+func (s *Service) Me(ctx context.Context, _ wire.Nothing) (*wire.MeReply, error) {
+	return &wire.MeReply{Token: wire.Token{Name: callerOf(ctx).Name, Role: callerOf(ctx).Role}, Lacks: s.lacks()}, nil
 }
 
 // Tokens answers wire.Tokens.

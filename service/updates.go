@@ -38,6 +38,9 @@ type typing struct {
 
 // Update answers wire.Update.
 func (s *Service) Update(ctx context.Context, request wire.UpdatesRequest) (*wire.UpdatesReply, error) {
+	if err := s.need(wire.RealTimeUpdates); err != nil {
+		return nil, err
+	}
 	if len(request.Updates) > mostIDs {
 		return nil, fault.Invalid.Errorf("one call takes at most %s updates", commas(mostIDs))
 	}

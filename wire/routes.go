@@ -93,7 +93,7 @@ var (
 
 // Access.
 var (
-	Me          = route[Nothing, Token](Viewer, "GET /v1/me", "Get the caller's name and role")
+	Me          = route[Nothing, MeReply](Viewer, "GET /v1/me", "Get the caller's name and role, and what the server lacks")
 	Tokens      = route[Nothing, TokensReply](Admin, "GET /v1/tokens", "List the tokens")
 	CreateToken = route[CreateTokenRequest, NewToken](Admin, "POST /v1/tokens", "Create a token")
 	RevokeToken = route[Named, TokensReply](Admin, "DELETE /v1/tokens/{name}", "Revoke a token")

@@ -11,3 +11,4 @@ export type TagProfile = Schemas['TagProfile']
 
 /** What a rule can test: a tag or, with an owner, a log's column or a view's dimension. */
 export type Field = Pick<Tag, 'name' | 'type' | 'list'> & Partial<Tag> & { owner?: { kind: 'log' | 'view'; name: string } }
+export type Feature = NonNullable<Schemas['MeReply']['lacks']>[number]

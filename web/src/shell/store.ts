@@ -1,7 +1,7 @@
 import { createContext } from 'preact'
 import { useContext } from 'preact/hooks'
 import { call } from '../api/client'
-import type { Audience, Field, Role, Schemas, Tag } from '../api/types'
+import type { Audience, Feature, Field, Role, Schemas, Tag } from '../api/types'
 
 export interface Log {
   name: string
@@ -15,6 +15,8 @@ export interface Log {
 export interface Store {
   me: { name: string; role: Role }
   can: (role: Role) => boolean
+  /** Whether the server's engine lacks a feature. */
+  lacks: (feature?: Feature) => boolean
   tags: Tag[]
   total: number
   generation: string
@@ -39,6 +41,7 @@ export async function loadStore(signal: AbortSignal): Promise<Omit<Store, 'refre
     ...tags,
     me,
     can: (role) => roles.indexOf(me.role) >= roles.indexOf(role),
+    lacks: (feature) => !!me.lacks?.some((lacking) => lacking === feature),
     tags: tags.tags ?? [],
     audiences: audiences.audiences ?? [],
     doNotContact: audiences.do_not_contact ?? '',
