@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -16,13 +15,9 @@ import (
 	"github.com/gin-gonic/gin/binding"
 
 	"profiled/internal/fault"
-	"profiled/internal/parallel"
 	"profiled/service"
 	"profiled/wire"
 )
-
-// maxBody limits a JSON request.
-const maxBody = 64 << 20
 
 // handle serves a route whose reply is JSON.
 func handle[Request, Reply any](s *server, route wire.Route[Request, Reply], answer func(context.Context, Request) (*Reply, error)) {
@@ -59,23 +54,14 @@ func statusOf(e wire.Endpoint, reply reflect.Type) int {
 func register[Request, Reply any](s *server, route wire.Route[Request, Reply], serve func(*gin.Context, Request) error) {
 	s.operations = append(s.operations, operation{route.Endpoint, reflect.TypeFor[Request](), reflect.TypeFor[Reply]()})
 	s.routes.Handle(route.Method, strings.NewReplacer("{", ":", "}", "").Replace(route.Path), func(c *gin.Context) {
-		var request Request
-		err := service.Require(c.Request.Context(), route.Role)
-		if err == nil {
-			err = bind(c, route.Endpoint, &request)
-		}
-		if err == nil {
-			err = parallel.Guard(func() error { return serve(c, request) })
-		}
-		switch {
-		case err == nil:
-		case c.Writer.Written():
-			// Breaking the connection is the only way left to say that the reply is not whole.
-			panic(http.ErrAbortHandler)
-		default:
-			clear(c.Writer.Header())
-			fail(c, err)
-		}
+		respond(c, func() error {
+			if err := service.Require(c.Request.Context(), route.Role); err != nil {
+				return err
+			}
+			var request Request
+			exchangeOf(c).request = &request
+			return s.traffic.run(c, route.Endpoint, func() error { return bind(c, route.Endpoint, &request) }, func() error { return serve(c, request) })
+		})
 	})
 }
 
@@ -90,7 +76,7 @@ func bind(c *gin.Context, e wire.Endpoint, request any) error {
 		}
 	}
 	if e.HasBody() {
-		if err := decode(http.MaxBytesReader(c.Writer, c.Request.Body, maxBody), request); err != nil {
+		if err := decode(c.Request.Body, request); err != nil {
 			return err
 		}
 	}
@@ -124,9 +110,6 @@ func decode(body io.Reader, request any) error {
 	err := decoder.Decode(request)
 	if _, end := decoder.Token(); err == nil && !errors.Is(end, io.EOF) {
 		err = errors.New("something follows the object")
-	}
-	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than %d MiB", large.Limit>>20))
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]

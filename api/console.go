@@ -9,7 +9,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"profiled/internal/fault"
-	"profiled/internal/parallel"
 	"profiled/service"
 	"profiled/wire"
 )
@@ -32,16 +31,6 @@ func (s *server) addConsole(open gin.IRoutes, files fs.FS) {
 	}
 }
 
-// respond reports a failure as a route's would be: an export that fails midway breaks the connection.
-func respond(c *gin.Context, serve func() error) {
-	if err := parallel.Guard(serve); err != nil && c.Writer.Written() {
-		panic(http.ErrAbortHandler)
-	} else if err != nil {
-		clear(c.Writer.Header())
-		fail(c, err)
-	}
-}
-
 func (s *server) redeem(c *gin.Context) error {
 	caller, request, err := s.service.Redeem(c.Request.Context(), c.Param("ticket"))
 	if err != nil {
@@ -49,7 +38,9 @@ func (s *server) redeem(c *gin.Context) error {
 	}
 	c.Request = c.Request.WithContext(service.WithCaller(c.Request.Context(), caller))
 	c.Header("Cache-Control", "no-store")
-	return s.export(c, request)
+	x := exchangeOf(c)
+	x.caller, x.request = caller.Name, request
+	return s.traffic.run(c, wire.Export.Endpoint, func() error { return nil }, func() error { return s.export(c, request) })
 }
 
 func page(c *gin.Context, files fs.FS) error {

@@ -10,12 +10,16 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 
 	"profiled/wire"
 )
@@ -23,13 +27,16 @@ import (
 // Client is safe for concurrent use.
 type Client struct {
 	// HTTP sends the requests.
-	HTTP        *http.Client
+	HTTP *http.Client
+	// Patience is how long to go on sending a request that a busy server has turned away. With 0 the caller gets the
+	// refusal, whose RetryAfter is set. So it does if the body is a stream, which cannot be sent twice.
+	Patience    time.Duration
 	base, token string
 }
 
 // New returns a client of the server at a URL.
 func New(server, token string) *Client {
-	return &Client{http.DefaultClient, strings.TrimSuffix(server, "/"), token}
+	return &Client{HTTP: http.DefaultClient, base: strings.TrimSuffix(server, "/"), token: token}
 }
 
 // Over returns a client that gets its connections from dial.
@@ -116,6 +123,28 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
+	for start := time.Now(); ; {
+		response, err := c.try(request)
+		busy, ok := errors.AsType[*wire.Problem](err)
+		if !ok || busy.RetryAfter == 0 || body != nil && request.GetBody == nil {
+			return response, err
+		}
+		pause := time.Duration(busy.RetryAfter) * time.Second
+		if time.Since(start)+pause > c.Patience {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, errors.Join(err, ctx.Err())
+		case <-time.After(pause + rand.N(pause/2)): // or all who were turned away would come back together
+		}
+		if request = request.Clone(ctx); body != nil {
+			request.Body, _ = request.GetBody() // it is in memory
+		}
+	}
+}
+
+func (c *Client) try(request *http.Request) (*http.Response, error) {
 	response, err := c.HTTP.Do(request)
 	if err != nil || response.StatusCode < 300 {
 		return response, err
@@ -123,6 +152,10 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	problem, err := decode[wire.Problem](response, nil)
 	if err != nil || problem.Detail == "" {
 		problem = &wire.Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
+	}
+	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusServiceUnavailable {
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+		problem.RetryAfter = int(seconds)
 	}
 	return nil, problem
 }

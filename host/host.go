@@ -4,14 +4,13 @@ package host
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -22,7 +21,6 @@ import (
 	"profiled/internal/vfs"
 	"profiled/loader/source"
 	"profiled/service"
-	"profiled/web"
 )
 
 // What a data directory holds. The sockets' directory admits only the owner.
@@ -48,12 +46,17 @@ type Config struct {
 	// Catalog is the URL of a PostgreSQL database that takes the place of the directory's own catalog.
 	Catalog string
 	Service service.Config
+	Limits  api.Limits
+	// TLS, unless it is nil, is for the addresses that Listen serves.
+	TLS *tls.Config
 }
 
 // Host is an open data directory.
 type Host struct {
 	Service *service.Service
 
+	traffic  *api.Traffic
+	config   Config
 	dir      string
 	lock     *flock.Flock
 	socket   string
@@ -97,6 +100,7 @@ func open(ctx context.Context, config Config, socketName string) (_ *Host, err e
 	}
 	config.Service.SpoolDir = filepath.Join(config.Dir, runDir)
 	h.Service = service.New(engine, authored, config.Service)
+	h.traffic, h.config = api.NewTraffic(h.Service, config.Limits, h.diskGauges), config
 	if err := sameZone(config, engine.Zone().String()); err != nil {
 		return nil, err
 	}
@@ -130,20 +134,6 @@ func openCatalog(ctx context.Context, config Config) (*catalog.Catalog, error) {
 	return opened, nil
 }
 
-func (h *Host) serve(listener net.Listener, access api.Access) {
-	handler := api.New(h.Service, access)
-	server := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			h.requests.Add(1)
-			defer h.requests.Done()
-			handler.ServeHTTP(w, r)
-		}),
-	}
-	h.servers = append(h.servers, server)
-	go server.Serve(listener) //nolint:errcheck // it returns only once it is shut down
-}
-
 // Serve opens a data directory for a server. While a command has the lock it calls waiting, once, and waits.
 func Serve(ctx context.Context, config Config, waiting func()) (*Host, error) {
 	for tries := 0; ; tries++ {
@@ -160,25 +150,13 @@ func Serve(ctx context.Context, config Config, waiting func()) (*Host, error) {
 	}
 }
 
-// Listen serves the API on a TCP address, to callers with the token.
-func (h *Host) Listen(address, token string) (net.Addr, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	h.serve(listener, api.Access{Token: token, Console: web.Files()})
-	return listener.Addr(), nil
-}
-
 // Close lets requests finish until ctx ends, cancels the jobs, and gives up the lock.
 func (h *Host) Close(ctx context.Context) (err error) {
 	_ = os.Remove(h.socket) // a stale one does no harm
-	for _, server := range h.servers {
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close()
-		}
+	if err := h.drain(ctx); err != nil {
+		return err // the store stays open and locked under them, until the process ends
 	}
-	if h.requests.Wait(); h.Service != nil {
+	if h.Service != nil {
 		err = h.Service.Close()
 	}
 	return errors.Join(err, h.lock.Unlock())

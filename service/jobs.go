@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"profiled/catalog"
@@ -40,10 +41,19 @@ type background struct {
 	running sync.WaitGroup
 	// jobs has, by ID, those that run and those that have only just ended.
 	jobs sync.Map
+	// active counts those that run or wait to, and failed those that have failed.
+	active, failed atomic.Int64
 }
+
+// mostJobs limits those that run or wait for their turn.
+const mostJobs = 32
 
 // startJob runs work, which fills in its job's report, as the caller in ctx.
 func (s *Service) startJob(ctx context.Context, kind, subject string, work func(context.Context, *loader.Progress, *wire.Job) error) (*job, error) {
+	if s.background.active.Add(1) > mostJobs {
+		s.background.active.Add(-1)
+		return nil, fault.Busy.Errorf("%d jobs are running or waiting; try again once one has ended", mostJobs)
+	}
 	now := time.Now().In(s.engine.Zone())
 	j := &job{ended: make(chan struct{})}
 	j.first = wire.Job{ID: catalog.NewID(now), Kind: kind, Subject: subject, Actor: callerOf(ctx).Name, State: wire.Running, Started: now}
@@ -51,11 +61,13 @@ func (s *Service) startJob(ctx context.Context, kind, subject string, work func(
 	s.background.jobs.Store(j.first.ID, j)
 	if err := s.catalog.PutJob(ctx, j.first); err != nil {
 		s.background.jobs.Delete(j.first.ID)
+		s.background.active.Add(-1)
 		j.cancel()
 		return nil, err
 	}
 	s.background.running.Go(func() {
 		defer close(j.ended)
+		defer s.background.active.Add(-1)
 		defer j.cancel()
 		j.last = j.first
 		err := parallel.Guard(func() error { return work(ctx, &j.progress, &j.last) })
@@ -66,7 +78,10 @@ func (s *Service) startJob(ctx context.Context, kind, subject string, work func(
 			j.last.State, j.last.Error = wire.Cancelled, ProblemOf(fault.Conflict.Errorf("the %s was cancelled, and nothing changed", kind))
 		default:
 			j.last.State, j.last.Error = wire.Failed, ProblemOf(err)
+			s.background.failed.Add(1)
+			LogFailure(err, "job", j.first.ID)
 		}
+		slog.Info("job ended", "job", j.first.ID, "kind", kind, "state", j.last.State, "seconds", j.last.Ended.Sub(now).Seconds())
 		stored := j.last
 		if stored.Report != nil && stored.Report.DryRun {
 			stored.Report = nil // its samples are users' data, which only the store should keep

@@ -5,18 +5,12 @@ package service
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
 	"profiled/catalog"
 	"profiled/column"
 	"profiled/engine"
-	"profiled/expr"
-	"profiled/internal/fault"
-	"profiled/internal/parallel"
-	"profiled/wire"
 )
 
 // Service is safe for concurrent use.
@@ -61,29 +55,3 @@ func (s *Service) Close() error {
 }
 
 func (s *Service) clock() *column.Clock { return column.NewClock(s.engine.Zone()) }
-
-var statuses = map[fault.Kind]int{
-	fault.Internal: http.StatusInternalServerError, fault.Invalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,
-	fault.Conflict: http.StatusConflict, fault.Forbidden: http.StatusForbidden, fault.Unsupported: http.StatusNotImplemented,
-}
-
-// ProblemOf describes an error to a caller, and logs it if it is not theirs.
-func ProblemOf(err error) *wire.Problem {
-	if problem, ok := errors.AsType[*wire.Problem](err); ok {
-		return problem
-	}
-	p := &wire.Problem{Status: statuses[fault.KindOf(err)], Detail: err.Error()}
-	if mistake, ok := errors.AsType[*expr.Error](err); ok {
-		p.Status, p.Position, p.Length = http.StatusBadRequest, mistake.Position, mistake.Length
-	}
-	if _, overflow := errors.AsType[*expr.OverflowError](err); overflow || errors.Is(err, context.Canceled) {
-		p.Status = http.StatusBadRequest
-	}
-	if bug, ok := errors.AsType[*parallel.Panic](err); ok && p.Status == http.StatusInternalServerError {
-		slog.Error("panic", "error", err, "stack", string(bug.Stack))
-	} else if p.Status == http.StatusInternalServerError {
-		slog.Error("request failed", "error", err)
-	}
-	p.Title = http.StatusText(p.Status)
-	return p
-}

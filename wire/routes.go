@@ -109,13 +109,18 @@ type Stream struct{}
 // Value is a tag's value as JSON, with every digit of a number. A missing one is null.
 type Value = json.RawMessage
 
+// HeaderRequestID is on every reply.
+const HeaderRequestID = "X-Request-Id"
+
 // Problem is an error, as in RFC 9457.
 type Problem struct {
-	Title    string `json:"title"`
-	Status   int    `json:"status"`
-	Detail   string `json:"detail"`
-	Position int    `json:"position,omitempty" doc:"Where an expression is wrong, in characters from 1."`
-	Length   int    `json:"length,omitempty" doc:"How many characters are wrong."`
+	Title      string `json:"title"`
+	Status     int    `json:"status"`
+	Detail     string `json:"detail"`
+	Position   int    `json:"position,omitempty" doc:"Where an expression is wrong, in characters from 1."`
+	Length     int    `json:"length,omitempty" doc:"How many characters are wrong."`
+	RequestID  string `json:"request_id,omitempty" doc:"The request's ID in the server's log."`
+	RetryAfter int    `json:"retry_after,omitempty" doc:"The server is busy and changed nothing. Send the request again after this many seconds."`
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -70,7 +70,7 @@ func run() int {
 	parser := kong.Must(&line, kong.Name("profiled"), kong.Vars{"version": version()},
 		kong.Description("Exact counts, profiles and exports of users, by their tags."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs),
-		kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
+		kong.PostBuild(addVariables), kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
 	command, err := parser.Parse(os.Args[1:])
 	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && len(os.Args) == 1 {
 		parser.Stdout = os.Stderr
@@ -80,6 +80,7 @@ func run() int {
 		fmt.Fprintf(os.Stderr, "profiled: %v\nRun it with --help for the usage.\n", err)
 		return 2
 	}
+	noteVariables(command)
 	// A second signal ends the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

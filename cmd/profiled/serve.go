@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
+	"log/slog"
+	"os"
 	"time"
 
 	"profiled/host"
@@ -10,14 +14,19 @@ import (
 )
 
 type serveCommand struct {
-	Listen         string   `env:"PROFILED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
-	ImportRoot     []string `env:"PROFILED_IMPORT_ROOT" placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
-	ExportDatabase []string `env:"PROFILED_EXPORT_DATABASE" placeholder:"URL" help:"Let REST callers export into this postgres:// database."`
-	Config         string   `env:"PROFILED_CONFIG" placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
-}
+	Listen         string   `default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; 127.0.0.1:8080 by default."`
+	ImportRoot     []string `placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
+	ExportDatabase []string `placeholder:"URL" help:"Let REST callers export into this postgres:// database."`
+	Config         string   `placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
 
-// grace is how long requests may go on after a signal to stop.
-const grace = 10 * time.Second
+	TLSCert       string        `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey        string        `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
+	LogLevel      slog.Level    `default:"info" help:"debug, which logs every request, info, warn or error."`
+	LogFormat     string        `default:"text" enum:"text,json" help:"text or json."`
+	ShutdownDelay time.Duration `default:"0s" help:"How long to go on serving after a signal, while /readyz fails."`
+	ShutdownGrace time.Duration `default:"10s" help:"How long requests then have to finish."`
+	limitFlags
+}
 
 func (c *serveCommand) Run(g *globals) error {
 	return c.serve(g, func(*host.Host, string) error { return nil })
@@ -27,6 +36,11 @@ func (c *serveCommand) Run(g *globals) error {
 func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) error) (err error) {
 	config := g.config()
 	config.Service = service.Config{ImportRoots: c.ImportRoot, ExportDatabases: c.ExportDatabase}
+	c.startLog()
+	config.Limits = c.apply()
+	if config.TLS, err = c.certificate(); err != nil {
+		return err
+	}
 	var feeds map[string]service.Feed
 	if c.Config != "" {
 		if feeds, err = service.ReadFeeds(c.Config); err != nil {
@@ -38,7 +52,7 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 		return err
 	}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		ctx, cancel := context.WithTimeout(context.Background(), c.ShutdownGrace)
 		defer cancel()
 		err = errors.Join(err, h.Close(ctx))
 	}()
@@ -53,7 +67,12 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 		return err
 	}
 	url := "http://" + address.String()
-	if say("Serving %s on %s", g.Data, url); g.Token == "" {
+	if config.TLS != nil {
+		url = "https://" + address.String()
+	}
+	if c.LogFormat == "json" { // for a collector, which must not get the token
+		slog.Info("serving", "data", g.Data, "url", url, "version", version(), "request_memory", config.Limits.Memory)
+	} else if say("Serving %s on %s", g.Data, url); g.Token == "" {
 		say("Sign in: %s/#token=%s", url, token)
 	}
 	if err := started(h, url); err != nil {
@@ -61,5 +80,31 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 	}
 	h.Service.Watch(feeds)
 	<-g.ctx.Done()
+	h.Stopping()
+	slog.Info("stopping")
+	time.Sleep(c.ShutdownDelay)
 	return nil
+}
+
+func (c *serveCommand) startLog() {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if c.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+}
+
+// certificate is nil for plain HTTP.
+func (c *serveCommand) certificate() (*tls.Config, error) {
+	if c.TLSCert == "" && c.TLSKey == "" {
+		return nil, nil
+	} else if c.TLSCert == "" || c.TLSKey == "" {
+		return nil, errors.New("--tls-cert and --tls-key need each other")
+	}
+	pair, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("the TLS certificate: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"profiled/client"
 	"profiled/host"
@@ -16,11 +17,11 @@ import (
 )
 
 type globals struct {
-	Data     string `env:"PROFILED_DATA" default:"./profiled-data" placeholder:"DIR" help:"The data directory; ./profiled-data by default."`
-	Server   string `env:"PROFILED_SERVER" placeholder:"URL" help:"Use this server instead of a data directory."`
-	Token    string `env:"PROFILED_TOKEN" help:"The token to send to --server, or the admin token of serve."`
-	Timezone string `env:"PROFILED_TIMEZONE" placeholder:"ZONE" help:"The time zone of a new store; the machine's by default."`
-	Catalog  string `env:"PROFILED_CATALOG" placeholder:"URL" help:"Keep audiences, tokens and history in this PostgreSQL database."`
+	Data     string `default:"./profiled-data" placeholder:"DIR" help:"The data directory; ./profiled-data by default."`
+	Server   string `placeholder:"URL" help:"Use this server instead of a data directory."`
+	Token    string `help:"The token to send to --server, or the admin token of serve."`
+	Timezone string `placeholder:"ZONE" help:"The time zone of a new store; the machine's by default."`
+	Catalog  string `placeholder:"URL" help:"Keep audiences, tokens and history in this PostgreSQL database."`
 	JSON     bool   `help:"Print the REST reply."`
 
 	ctx context.Context
@@ -34,19 +35,26 @@ func (g *globals) waiting() { say("Waiting for another command to finish with %s
 
 // with runs do with a client of the server, of the server beside the data directory, or of the directory itself.
 func (g *globals) with(need host.Need, do func(*client.Client) error) error {
+	patiently := func(c *client.Client) error {
+		c.Patience = time.Minute
+		return do(c)
+	}
 	if g.Server != "" {
 		if !strings.Contains(g.Server, "://") {
 			g.Server = "http://" + g.Server
 		}
-		return do(client.New(g.Server, g.Token))
+		return patiently(client.New(g.Server, g.Token))
 	}
 	slog.SetLogLoggerLevel(slog.LevelError + 1) // the command reports its own errors
+	if need != host.Read {
+		limitMemory(0)
+	}
 	for {
 		session, err := host.Connect(g.ctx, g.config(), need, g.waiting)
 		if err != nil {
 			return err
 		}
-		err = errors.Join(do(session.Client), session.Close(g.ctx))
+		err = errors.Join(patiently(session.Client), session.Close(g.ctx))
 		if _, unanswered := errors.AsType[*url.Error](err); !unanswered || !session.Guest || g.ctx.Err() != nil {
 			return err
 		}

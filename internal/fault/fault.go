@@ -17,6 +17,10 @@ const (
 	Conflict
 	Forbidden
 	Unsupported
+	// TooLarge is past what the server has room for, however idle it is.
+	TooLarge
+	// Busy changed nothing, and may succeed if it is sent again later.
+	Busy
 )
 
 type marked struct {

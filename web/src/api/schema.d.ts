@@ -2259,6 +2259,13 @@ export interface components {
              * @description Where an expression is wrong, in characters from 1.
              */
             position?: number;
+            /** @description The request's ID in the server's log. */
+            request_id?: string;
+            /**
+             * Format: int64
+             * @description The server is busy and changed nothing. Send the request again after this many seconds.
+             */
+            retry_after?: number;
             /** Format: int64 */
             status: number;
             title: string;
