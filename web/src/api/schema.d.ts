@@ -628,7 +628,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Get the caller's name and role
+         * Get the caller's name and role, and what the server lacks
          * @description Needs the role viewer.
          */
         get: operations["get-me"];
@@ -1068,6 +1068,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check every file of the store, and the catalog
+         * @description Needs the role admin.
+         */
+        post: operations["post-verify"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/views": {
         parameters: {
             query?: never;
@@ -1450,6 +1470,12 @@ export interface components {
              * @description How many values of each, at most 200.
              */
             top?: number;
+        };
+        Damage: {
+            file: string;
+            /** @description What the file belongs to. */
+            of: string;
+            problem: string;
         };
         DescribeRequest: {
             /** @description Where pickers list it. */
@@ -2125,6 +2151,15 @@ export interface components {
         LookupsReply: {
             lookups: components["schemas"]["Lookup"][] | null;
         };
+        MeReply: {
+            /** Format: date-time */
+            created?: string;
+            /** @description What this server's engine answers with 501. */
+            lacks?: ("real-time updates" | "funnels" | "retention" | "sequence()")[] | null;
+            name: string;
+            /** @enum {string} */
+            role: "viewer" | "exporter" | "editor" | "admin";
+        };
         Member: {
             id: string;
             /** @description Those that the user has. */
@@ -2591,6 +2626,17 @@ export interface components {
              */
             total: number;
             values: components["schemas"]["ValueCount"][] | null;
+        };
+        VerifyReply: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description Empty if all is well. */
+            damaged: components["schemas"]["Damage"][] | null;
+            /**
+             * Format: int64
+             * @description How many files were read.
+             */
+            files: number;
         };
         View: {
             /** Format: date-time */
@@ -3783,7 +3829,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Token"];
+                    "application/json": components["schemas"]["MeReply"];
                 };
             };
             /** @description Error */
@@ -4535,6 +4581,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Nothing"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VerifyReply"];
                 };
             };
             /** @description Error */
