@@ -44,6 +44,8 @@ type Audience struct {
 const (
 	MaxAudienceDepth = 20
 	MaxAudiences     = 1000
+	// MaxAudienceBytes counts an audience's text each time that it is drawn in.
+	MaxAudienceBytes = 2 * MaxBytes
 )
 
 // condCall checks a function that is a condition, if n is one.
@@ -113,6 +115,9 @@ func (c *checker) audience(n *Node, name string) Cond {
 	}
 	if saved.Set != "" {
 		return &Member{saved.Set}
+	}
+	if c.drawn += len(saved.Expr); c.drawn > MaxAudienceBytes {
+		c.fail(n, "audiences can add %d MiB of text to an expression; freeze some of them", MaxAudienceBytes>>20)
 	}
 	cond, err := c.inner(path, saved.Expr, saved.Tree)
 	if mistake, ok := err.(*Error); ok { //nolint:errorlint // it is never wrapped

@@ -88,6 +88,8 @@ type Checked struct {
 	Views []string
 	// Mentions are the values that it names, to warn of those that nobody has.
 	Mentions []Mention
+	// Steps counts its arithmetic.
+	Steps int
 }
 
 // Mention is a value that a field is tested to equal. Its range is empty if the field's type has no such value.
@@ -111,6 +113,7 @@ func CheckTree(text string, tree *Node, env Env) (checked *Checked, err error) {
 	c := newChecker(text, env)
 	defer c.catch(&err)
 	c.result.Cond = c.cond(tree)
+	c.result.Steps = c.calls
 	return &c.result, nil
 }
 
@@ -121,10 +124,10 @@ type checker struct {
 	clock  *column.Clock
 	fields map[string]*Field
 	calls  int
-	// within are the audiences whose text is being checked, and expanded counts all so far.
-	within   []string
-	expanded int
-	result   Checked
+	// within are the audiences whose text is being checked, expanded counts all so far, and drawn their bytes.
+	within          []string
+	expanded, drawn int
+	result          Checked
 }
 
 func (c *checker) fail(at *Node, format string, args ...any) {

@@ -16,7 +16,16 @@ const (
 	MaxDepth = 100
 	// MaxTerms counts names and operators, and so not the values of a list.
 	MaxTerms = 20_000
+	// MaxValues counts the values of all its lists.
+	MaxValues = 200_000
+	// maxTokens is more than an expression within those limits has, unless it is nonsense.
+	maxTokens = 3*MaxValues + 5*MaxTerms
 )
+
+// Footprint is about how many bytes it takes to parse and check a text.
+func Footprint(text string) int {
+	return 4*len(text) + 100*min(len(text), 10*MaxTerms) + 600*min(strings.Count(text, ","), MaxValues)
+}
 
 // The kinds of token. A token's Value is its content: a keyword in capitals, a string without its quotes.
 const (
@@ -45,7 +54,7 @@ type tokens struct {
 	at   int
 	list []lexer.Token
 	// depth counts the open parentheses, and operators the arithmetic ones since the last value.
-	depth, operators, terms int
+	depth, operators, terms, commas int
 }
 
 // tokenKinds tells participle the kinds' names.
@@ -75,7 +84,7 @@ func tokenize(text string) ([]lexer.Token, *Error) {
 	if len(text) > MaxBytes {
 		return nil, errorAt(text, Span{}, "the expression is longer than %d MiB", MaxBytes>>20)
 	}
-	t := &tokens{text: text, list: make([]lexer.Token, 0, len(text)/4+2)}
+	t := &tokens{text: text, list: make([]lexer.Token, 0, min(len(text)/4+2, 1<<16))}
 	for t.at < len(text) {
 		from := t.at
 		kind, value, problem := t.next()
@@ -86,7 +95,9 @@ func tokenize(text string) ([]lexer.Token, *Error) {
 			return nil, errorAt(text, Span{from, t.at}, "more than %d parentheses are open", MaxDepth)
 		case t.operators > MaxDepth:
 			return nil, errorAt(text, Span{from, t.at}, "more than %d signs stand in a row", MaxDepth)
-		case t.terms > MaxTerms:
+		case t.commas >= MaxValues:
+			return nil, errorAt(text, Span{from, t.at}, "the expression lists more than %d values; upload them as an audience or a lookup table", MaxValues)
+		case t.terms > MaxTerms || len(t.list) > maxTokens:
 			return nil, errorAt(text, Span{from, t.at}, "the expression has more than %d names and operators", MaxTerms)
 		case kind != 0:
 			t.add(kind, value, from)
@@ -203,8 +214,11 @@ func (t *tokens) next() (kind lexer.TokenType, value, problem string) {
 	case r == ')':
 		t.depth--
 		return tokenMark, ")", ""
-	case r == ',' || r == '.':
-		return tokenMark, string(r), ""
+	case r == ',':
+		t.commas++
+		return tokenMark, ",", ""
+	case r == '.':
+		return tokenMark, ".", ""
 	case strings.ContainsRune("+-*/%", r):
 		return tokenArithmetic, string(r), ""
 	}

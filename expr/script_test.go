@@ -66,12 +66,12 @@ func TestScripts(t *testing.T) {
 }
 
 type users struct {
-	t *testing.T
+	t testing.TB
 	expr.Env
 	columns map[string]*column.Column
 }
 
-func newUsers(t *testing.T) *users {
+func newUsers(t testing.TB) *users {
 	zone, err := time.LoadLocation("America/New_York")
 	if err != nil {
 		t.Fatal(err)

@@ -144,7 +144,11 @@ func (n *Node) print(out *strings.Builder, outer int) {
 		n.Args[0].print(out, levelOr)
 	case OpColumn:
 		n.Args[0].print(out, levelLeaf)
-		out.WriteString("." + QuoteName(n.Text))
+		if out.WriteByte('.'); n.Args[0].Op == OpName { // or the two would read as one name
+			out.WriteString(backticked(n.Text))
+		} else {
+			out.WriteString(QuoteName(n.Text))
+		}
 	case OpInterval:
 		fmt.Fprintf(out, "INTERVAL %s %s", n.Args[0], QuoteName(strings.ToUpper(n.Text)))
 	case OpNot:
@@ -211,8 +215,10 @@ func QuoteName(name string) string {
 	if _, reserved := keywords[strings.ToUpper(name)]; !reserved && name != "" && nameLength(name) == len(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return backticked(name)
 }
+
+func backticked(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // Clauses returns the terms of an AND, OR, XOR or NOT, or nil for anything else. ANDNOT is an AND with a NOT.
 func (n *Node) Clauses() (terms []*Node) {

@@ -96,18 +96,20 @@ func TestLimits(t *testing.T) {
 	u, r := newUsers(t), strings.Repeat
 	u.addTag("tag n int: 1 | 2 | -3")
 	for name, c := range map[string]struct{ text, want string }{
-		"deepest":        {r("(", expr.MaxDepth) + "n = 1" + r(")", expr.MaxDepth), "1"},
-		"too deep":       {r("(", 100_000), "at 101+1: more than 100 parentheses are open"},
-		"signs":          {r("-", 100_000) + "n = 1", "at 102+1: more than 100 signs stand in a row"},
-		"many NOTs":      {r("NOT ", 10_000) + "n = 1", "1"},
-		"many terms":     {r("n = 9 OR ", 9000) + "n = 2", "2"},
-		"too many terms": {r("n = 9 OR ", 10_000) + "n = 2", "at 90002+1: the expression has more than 20000 names and operators"},
-		"long list":      {"n IN (" + r("-3, ", 50_000) + "1)", "1 3"},
-		"long sum":       {r("n + ", 1000) + "0 = 2000", "2"},
-		"too long a sum": {r("n + ", 3000) + "0 = 2000", "at 1+4001: the expression has more than 2000 steps of arithmetic"},
-		"too long":       {r(" ", expr.MaxBytes) + "TRUE", "at 1+0: the expression is longer than 4 MiB"},
-		"huge number":    {"n < 1e999999999", "at 5+11: 1e999999999 is too long or too large"},
-		"nested NOT IN":  {r("n NOT IN (if(", 40) + "n = 1" + r(", 1, 2))", 40), "at 505+36: the expression has more than 2000 steps of arithmetic"},
+		"deepest":         {r("(", expr.MaxDepth) + "n = 1" + r(")", expr.MaxDepth), "1"},
+		"too deep":        {r("(", 100_000), "at 101+1: more than 100 parentheses are open"},
+		"signs":           {r("-", 100_000) + "n = 1", "at 102+1: more than 100 signs stand in a row"},
+		"many NOTs":       {r("NOT ", 10_000) + "n = 1", "1"},
+		"many terms":      {r("n = 9 OR ", 9000) + "n = 2", "2"},
+		"too many terms":  {r("n = 9 OR ", 10_000) + "n = 2", "at 90002+1: the expression has more than 20000 names and operators"},
+		"long list":       {"n IN (" + r("-3, ", 50_000) + "1)", "1 3"},
+		"longest list":    {"n IN (" + r("2,", expr.MaxValues-1) + "1)", "1 2"},
+		"too long a list": {"n IN (" + r("2,", expr.MaxValues) + "1)", "at 400006+1: the expression lists more than 200000 values; upload them as an audience or a lookup table"},
+		"long sum":        {r("n + ", 1000) + "0 = 2000", "2"},
+		"too long a sum":  {r("n + ", 3000) + "0 = 2000", "at 1+4001: the expression has more than 2000 steps of arithmetic"},
+		"too long":        {r(" ", expr.MaxBytes) + "TRUE", "at 1+0: the expression is longer than 4 MiB"},
+		"huge number":     {"n < 1e999999999", "at 5+11: 1e999999999 is too long or too large"},
+		"nested NOT IN":   {r("n NOT IN (if(", 40) + "n = 1" + r(", 1, 2))", 40), "at 505+36: the expression has more than 2000 steps of arithmetic"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := u.answer(c.text); got != c.want {

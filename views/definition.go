@@ -17,6 +17,13 @@ import (
 	"profiled/expr"
 )
 
+// Limits on a definition and on a query. A YAML alias counts each time that it is used.
+const (
+	mostDefinitionBytes = 1 << 20
+	// mostColumns counts dimensions, metrics and sort keys.
+	mostColumns = 1000
+)
+
 // Definition is a view as it is written.
 type Definition struct {
 	Name       string
@@ -45,6 +52,8 @@ type ordered[T any] []entry[T]
 func (o *ordered[T]) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: expected lines of the form name: value", node.Line)
+	} else if len(node.Content) > 2*mostColumns {
+		return errTooLarge
 	}
 	for i := 0; i < len(node.Content); i += 2 {
 		e, value := entry[T]{name: node.Content[i].Value}, node.Content[i+1]
@@ -63,6 +72,9 @@ func (o *ordered[T]) UnmarshalYAML(node *yaml.Node) error {
 
 // Parse reads a definition in YAML or JSON.
 func Parse(text string) (*Definition, error) {
+	if len(text) > mostDefinitionBytes {
+		return nil, errTooLarge
+	}
 	d, decoder := new(Definition), yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(d); err != nil && !errors.Is(err, io.EOF) {
@@ -71,8 +83,29 @@ func Parse(text string) (*Definition, error) {
 	if len(d.Logs) == 0 {
 		return nil, errors.New("a view needs logs, each with its metrics")
 	}
+	if d.tooLarge() {
+		return nil, errTooLarge
+	}
 	_, err := KeepDays(d.Keep)
 	return d, err
+}
+
+var errTooLarge = fmt.Errorf("a view has at most %d logs, dimensions and metrics, in %d MiB of text", mostColumns, mostDefinitionBytes>>20)
+
+func (d *Definition) tooLarge() bool {
+	columns, size := len(d.Logs)+len(d.Dimensions)+len(d.Derived), 0
+	add := func(entries ordered[string]) {
+		for _, e := range entries {
+			size += len(e.value)
+		}
+	}
+	add(d.Derived)
+	for _, log := range d.Logs {
+		columns, size = columns+len(log.value.Metrics), size+len(log.value.Where)
+		add(log.value.Metrics)
+		add(d.Dimensions) // they are checked for each log
+	}
+	return columns > mostColumns || size > mostDefinitionBytes
 }
 
 // LogNames lists the logs that feed it.

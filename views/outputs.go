@@ -22,6 +22,8 @@ type outputs struct {
 	used   []*expr.Field
 	adHoc  []*Metric
 	within []string
+	// unfolded counts the bytes of derived metrics that have been read, each time.
+	unfolded int
 }
 
 // GroupKey is a place in group_by.
@@ -108,6 +110,9 @@ func (o *outputs) names() (names []string) {
 func (o *outputs) inside(name string, check func() error) error {
 	if slices.Contains(o.within, column.Fold(name)) || len(o.within) > 10 {
 		return fmt.Errorf("%s is defined by itself, or through more than 10 others", name)
+	}
+	if o.unfolded += len(o.view.derived[column.Fold(name)]) + 1; o.unfolded > mostDefinitionBytes {
+		return fmt.Errorf("the derived metrics come to more than %d MiB once they are written out", mostDefinitionBytes>>20)
 	}
 	o.within = append(o.within, column.Fold(name))
 	defer func() { o.within = o.within[:len(o.within)-1] }()

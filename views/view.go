@@ -83,8 +83,9 @@ func Compile(d *Definition, findLog func(name string) (*expr.Log, error)) (*View
 	for _, derived := range d.Derived {
 		v.derived[column.Fold(derived.name)] = derived.value
 	}
+	o := &outputs{view: v, env: v.Feeds[0].Log.Env}
 	for _, derived := range d.Derived {
-		s, err := (&outputs{view: v, env: v.Feeds[0].Log.Env}).check(derived.value)
+		s, err := o.check(derived.value)
 		if err != nil {
 			return nil, fmt.Errorf("derived %s: %w", derived.name, err)
 		}
