@@ -70,7 +70,7 @@ func run() int {
 	parser := kong.Must(&line, kong.Name("profiled"), kong.Vars{"version": version()},
 		kong.Description("Exact counts, profiles and exports of users, by their tags."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs),
-		kong.PostBuild(addVariables), kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
+		kong.PostBuild(addVariables), kong.PostBuild(expressionsFromStdin), kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
 	command, err := parser.Parse(os.Args[1:])
 	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && len(os.Args) == 1 {
 		parser.Stdout = os.Stderr

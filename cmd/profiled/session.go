@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
@@ -82,18 +81,4 @@ func present[Reply any](g *globals, reply *Reply, show func(*Reply)) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(reply)
-}
-
-// pointAt adds to an expression's error the expression, with the mistake underlined.
-func pointAt(expr string, err error) error {
-	problem, ok := errors.AsType[*wire.Problem](err)
-	if !ok || problem.Position == 0 {
-		return err
-	}
-	text := []rune(strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(expr))
-	at := min(problem.Position-1, len(text))
-	from, to := max(at-50, 0), min(at+50, len(text))
-	marked := string(text[at:min(at+problem.Length, to)])
-	return fmt.Errorf("%w\n  %s\n  %s%s", err, printable(string(text[from:to])),
-		strings.Repeat(" ", widthOf(string(text[from:at]))), strings.Repeat("^", max(widthOf(marked), 1)))
 }
