@@ -147,7 +147,7 @@ func (s *exactSums) States() []*column.Cells {
 			sum := big.NewInt(low)
 			label, fits := column.WideLabel(sum.Add(sum, cmp.Or(s.high[uint32(group)], new(big.Int))))
 			if cells.Keys[group] = cells.Labels.Add(label); !fits {
-				panic(errOverflow)
+				panic(ErrOverflow)
 			}
 		}
 	}

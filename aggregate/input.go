@@ -10,7 +10,8 @@ import (
 	"profiled/scan"
 )
 
-var errOverflow = fault.Invalid.Errorf("a sum has more than %d digits", column.MaxWideDigits)
+// ErrOverflow is for a sum that no type holds.
+var ErrOverflow = fault.Invalid.Errorf("a sum has more than %d digits", column.MaxWideDigits)
 
 // ErrTooLong is for values that do not fit the type that they share with those of another log.
 var ErrTooLong = fault.Invalid.Errorf("some numbers need more than 64 bits with the decimals of the others; make their columns floats with --type")

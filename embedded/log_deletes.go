@@ -11,7 +11,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/events"
-	"profiled/internal/fault"
+	"profiled/intake"
 	"profiled/internal/parallel"
 	"profiled/views"
 )
@@ -28,7 +28,7 @@ func (e *Engine) DeleteBatch(ctx context.Context, name, key string) (deleted int
 		}
 		receipt, known := log.receipts[events.KeyOf(key)]
 		if !known {
-			return fault.NotFound.Errorf("%s has no batch with the key %q", log.Name, key)
+			return intake.UnknownBatch(log.Name, key)
 		}
 		deleted, err = next.deleteBatches(ctx, log, draft, []events.Receipt{receipt})
 		return err
@@ -47,7 +47,7 @@ func (s *snapshot) deleteBatches(ctx context.Context, log *eventLog, draft *absw
 		if !slices.ContainsFunc(batches, func(b events.Receipt) bool { return b.FirstDay <= p.Day && p.Day <= b.LastDay }) {
 			return false, nil
 		} else if p.File == "" {
-			return false, fault.Conflict.Errorf("the batch's events of %s have expired, so views cannot tell them from others; delete whole days instead", views.DayText(p.Day))
+			return false, intake.ExpiredBatch(p.Day)
 		}
 		file, err := s.file(p, p.File)
 		return err == nil && slices.ContainsFunc(file.Cells(events.Batch.Name).Keys, func(key int64) bool { return keys[key] }), err

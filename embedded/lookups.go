@@ -8,61 +8,31 @@ import (
 	"profiled/abswitch"
 	"profiled/column"
 	"profiled/events"
-	"profiled/internal/fault"
+	"profiled/intake"
 	"profiled/loader"
 	"profiled/views"
 	"profiled/wire"
 )
 
-const lookupKeys = "\x00key"
-
 // LoadLookup implements engine.Engine.
 func (e *Engine) LoadLookup(ctx context.Context, name string, table *loader.Table) error {
-	lookup, frame, reader := abswitch.Lookup{Name: name, Key: table.IDName()}, events.NewFrame(table.Rows), table.NewReader()
-	keys := new(column.Cells)
-	if err := reader.ReadIDs(ctx, keys); err != nil {
+	lookup, frame, err := intake.ReadLookup(ctx, name, table)
+	if err != nil {
 		return err
-	}
-	rows := map[string]uint32{}
-	for i := range keys.Keys {
-		key := keys.Type.Text(keys.Value(i), nil)
-		if earlier, seen := rows[key]; seen && table.Agree() {
-			return fault.Invalid.Errorf("%s repeats the key %.60q of %s; choose a row with --on-duplicate first or last",
-				table.Where(int(keys.Row(i))), key, table.Where(int(earlier)))
-		} else if !seen || table.KeepLast() {
-			rows[key] = keys.Row(i)
-		}
-	}
-	keys.Keep(func(i int) bool { return rows[keys.Type.Text(keys.Value(i), nil)] == keys.Row(i) })
-	frame.Columns[lookupKeys], lookup.Rows = keys, len(rows)
-	for _, f := range table.Fields {
-		cells := new(column.Cells)
-		if err := reader.Read(ctx, f, column.Type{}, cells); err != nil {
-			return err
-		}
-		frame.Columns[f.Name], lookup.Fields = cells, append(lookup.Fields, column.Field{Name: f.Name, Type: cells.Type})
 	}
 	return e.changeEvents(ctx, func(c *eventsChange) (err error) {
 		lookup.File, err = c.draft.Write("lookup", func(out io.Writer) error { return frame.Write(out, func(string) bool { return false }) })
 		return err
 	}, func(next *snapshot, _ *abswitch.Draft) error {
-		next.lookups = slices.Clone(next.lookups)
-		if at, _ := views.FindLookup(next.lookups, name); at >= 0 {
-			next.lookups[at] = lookup
-		} else {
-			next.lookups = append(next.lookups, lookup)
-		}
+		next.lookups = views.WithLookup(next.lookups, lookup)
 		return nil
 	})
 }
 
 // DropLookup implements engine.Engine.
 func (e *Engine) DropLookup(ctx context.Context, name string) error {
-	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) error {
-		at, err := views.FindLookup(next.lookups, name)
-		if err == nil {
-			next.lookups = slices.Delete(slices.Clone(next.lookups), at, at+1)
-		}
+	return e.changeEvents(ctx, nil, func(next *snapshot, _ *abswitch.Draft) (err error) {
+		next.lookups, err = views.WithoutLookup(next.lookups, name)
 		return err
 	})
 }
@@ -81,8 +51,8 @@ func (s *snapshot) lookUp(value views.LookupValue, rows int, keys *column.Cells)
 	if err != nil {
 		return nil, err
 	}
-	index, err := abswitch.Derive(s.pin, lookupKey{lookup.File, lookupKeys}, func() (map[string]uint32, error) {
-		own, index := file.Cells(lookupKeys), make(map[string]uint32, lookup.Rows)
+	index, err := abswitch.Derive(s.pin, lookupKey{lookup.File, intake.LookupKeys}, func() (map[string]uint32, error) {
+		own, index := file.Cells(intake.LookupKeys), make(map[string]uint32, lookup.Rows)
 		for i := range own.Keys {
 			index[own.Type.Text(own.Value(i), nil)] = own.Row(i)
 		}

@@ -12,6 +12,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/events"
+	"profiled/intake"
 	"profiled/internal/bits"
 	"profiled/internal/pieces"
 	"profiled/views"
@@ -38,7 +39,7 @@ func (v *verifier) addEvents(sets func(name string) *roaring.Bitmap) {
 			if err != nil {
 				return err
 			}
-			if file.Check(unindexed, anyKeys); !file.Has(lookupKeys) || file.Column(lookupKeys).Rows != lookup.Rows {
+			if file.Check(unindexed, anyKeys); !file.Has(intake.LookupKeys) || file.Column(intake.LookupKeys).Rows != lookup.Rows {
 				return fmt.Errorf("it does not have the %d keys that the manifest says", lookup.Rows)
 			}
 			return nil

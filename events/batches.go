@@ -14,8 +14,8 @@ import (
 
 // The keys of live batches are remembered for this long, and up to this many for each log. Others stay for ever.
 const (
-	liveKeysFor  = 7 * 24 * time.Hour
-	mostLiveKeys = 100_000
+	LiveKeysFor  = 7 * 24 * time.Hour
+	MostLiveKeys = 100_000
 )
 
 // Receipt is what a log remembers of a batch.
@@ -41,10 +41,10 @@ type Receipts map[int64]Receipt
 // Write writes those that are not too old.
 func (r Receipts) Write(out io.Writer, now time.Time) error {
 	all := slices.SortedFunc(maps.Values(r), func(a, b Receipt) int { return cmp.Compare(b.Live, a.Live) })
-	seen, oldest := 0, now.Add(-liveKeysFor).Unix()
+	seen, oldest := 0, now.Add(-LiveKeysFor).Unix()
 	return pieces.NewWriter(out).Finish(slices.DeleteFunc(all, func(receipt Receipt) bool {
 		seen++
-		return receipt.Live != 0 && (receipt.Live < oldest || seen > mostLiveKeys)
+		return receipt.Live != 0 && (receipt.Live < oldest || seen > MostLiveKeys)
 	}))
 }
 

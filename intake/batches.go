@@ -11,6 +11,7 @@ import (
 	"profiled/events"
 	"profiled/internal/bits"
 	"profiled/internal/fault"
+	"profiled/views"
 )
 
 // Sort tells new batches from repeated and changed ones, by the log's receipts: those saved, and any more recent.
@@ -81,4 +82,14 @@ func (in *Intake) Count(frame *events.Frame, erased, withUsers int) {
 	}
 	in.Report.Events, in.Report.Erased = in.Report.Events+frame.Rows, in.Report.Erased+erased
 	in.Report.Anonymous += frame.Rows - withUsers
+}
+
+// UnknownBatch refuses to delete a batch that a log does not remember.
+func UnknownBatch(log, key string) error {
+	return fault.NotFound.Errorf("%s has no batch with the key %q", log, key)
+}
+
+// ExpiredBatch refuses to delete or replace a batch of which views still have an expired day.
+func ExpiredBatch(day int64) error {
+	return fault.Conflict.Errorf("the batch's events of %s have expired, so views cannot tell them from others; delete whole days instead", views.DayText(day))
 }

@@ -42,11 +42,6 @@ func Named[T any](kind string, all []T, nameOf func(T) string, name string) (int
 	return -1, fault.NotFound.Errorf("there is no %s %s%s", kind, expr.QuoteName(name), expr.Suggest(name, slices.Values(names)))
 }
 
-// FindLookup finds a lookup table's place.
-func FindLookup(all []abswitch.Lookup, name string) (int, error) {
-	return Named("lookup table", all, func(l abswitch.Lookup) string { return l.Name }, name)
-}
-
 // FindLog finds a log.
 func (s *Scope) FindLog(name string) (*abswitch.Log, error) {
 	at, err := Named("log", s.Logs, func(l *abswitch.Log) string { return l.Name }, name)
@@ -134,45 +129,4 @@ func (s *Scope) resolve(log *abswitch.Log, schema expr.Schema, n *expr.Node) (*e
 		names = append(names, field.Name)
 	}
 	return nil, fmt.Errorf("%s has no column %s%s", log.Name, n, expr.Suggest(n.Text, slices.Values(names)))
-}
-
-func (s *Scope) resolveLookup(schema expr.Schema, n *expr.Node) (*expr.Field, error) {
-	call := n.Args[0]
-	if call.Text != "lookup" || len(call.Args) != 2 || call.Args[0].Op != expr.OpName || call.Args[1].Op != expr.OpName {
-		return nil, fmt.Errorf("write lookup(table, key).column, where the key is a column of the log")
-	}
-	key, err := schema.Find(call.Args[1].Text)
-	if err != nil {
-		return nil, err
-	} else if key.Type.List {
-		return nil, fmt.Errorf("%s is a list, and a lookup takes one key", key.Name)
-	}
-	field := &expr.Field{Of: column.Field{Name: column.Fold(n.String())}, Derived: LookupValue{call.Args[0].Text, key.Name, n.Text}}
-	_, found, err := s.LookupColumn(call.Args[0].Text, n.Text)
-	field.Of.Type = found.Type
-	return field, err
-}
-
-// LookupColumn finds a column of a lookup table.
-func (s *Scope) LookupColumn(table, name string) (*abswitch.Lookup, column.Field, error) {
-	at, err := FindLookup(s.Lookups, table)
-	if err != nil {
-		return nil, column.Field{}, err
-	}
-	field, err := expr.SchemaOf(s.Lookups[at].Fields).Find(name)
-	if err != nil {
-		return nil, field, fmt.Errorf("in lookup table %s: %w", table, err)
-	}
-	return &s.Lookups[at], field, nil
-}
-
-// LookupNamed finds the lookup that a field of a log is named for.
-func (s *Scope) LookupNamed(log, name string) (value LookupValue, ok bool) {
-	checkable, _ := s.Log(log)
-	if tree, err := expr.Parse(name); err == nil && tree.Op == expr.OpColumn {
-		if field, err := s.resolveLookup(checkable.Env.Schema, tree); err == nil {
-			value, ok = field.Derived.(LookupValue)
-		}
-	}
-	return value, ok
 }

@@ -223,6 +223,17 @@ func (m *Metric) addLog(text string, call *expr.Node, log *expr.Log) error {
 	if err != nil {
 		return err
 	}
+	return m.add(a, log.Name)
+}
+
+// MetricOf is an aggregate over one log.
+func MetricOf(a *expr.Aggregate, log string) *Metric {
+	m := new(Metric)
+	_ = m.add(a, log) // it agrees with itself
+	return m
+}
+
+func (m *Metric) add(a *expr.Aggregate, log string) (err error) {
 	slots := aggregate.SlotsOf(a)
 	if m.Aggregate == nil {
 		m.Aggregate, m.Slots = a, map[string][]*aggregate.Slot{}
@@ -232,7 +243,7 @@ func (m *Metric) addLog(text string, call *expr.Node, log *expr.Log) error {
 	} else if a.Fn != m.Fn || a.Quantile != m.Quantile {
 		return fmt.Errorf("it is %s here, and %s in an earlier log", a.Fn, m.Fn)
 	}
-	m.Slots[log.Name], m.Signature = slots, m.Signature+log.Name+" "+a.Fn+a.Text+"\n"
+	m.Slots[log], m.Signature = slots, m.Signature+log+" "+a.Fn+a.Text+"\n"
 	for i, slot := range slots {
 		for j, t := range slot.Types() {
 			err = cmp.Or(err, widen(&m.Types[i][j], t))
