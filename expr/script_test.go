@@ -2,6 +2,7 @@ package expr_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -30,7 +31,12 @@ var update = flag.Bool("update", false, "rewrite the scripts with the results th
 // An empty cell is missing, and a list's values have commas between them. A case gives the matching users, "nobody",
 // or an error with its position and length. It is noon on Sunday 2027-03-14 in New York, where the clocks have just
 // gone forward.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, (*users).scan) }
+
+// finder lists the users that a condition selects.
+type finder func(*users, expr.Cond) (string, error)
+
+func runScripts(t *testing.T, find finder) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
 		t.Fatal("there are no scripts")
@@ -46,7 +52,7 @@ func TestScripts(t *testing.T) {
 				text, want, isCase := strings.Cut(line, "  =>")
 				switch {
 				case isCase:
-					got := u.answer(strings.TrimSpace(text))
+					got := u.answer(strings.TrimSpace(text), find)
 					if lines[i] = text + "  =>  " + got; got != strings.TrimSpace(want) && !*update {
 						t.Errorf("%s:%d: %s\n\tgot %s", path, i+1, line, got)
 					}
@@ -68,6 +74,7 @@ func TestScripts(t *testing.T) {
 type users struct {
 	t testing.TB
 	expr.Env
+	cells   map[string][5][]column.Value
 	columns map[string]*column.Column
 }
 
@@ -76,7 +83,7 @@ func newUsers(t testing.TB) *users {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &users{t, expr.Env{Schema: expr.Schema{}, Zone: zone, Now: time.Date(2027, 3, 14, 12, 0, 0, 0, zone)}, map[string]*column.Column{}}
+	return &users{t, expr.Env{Schema: expr.Schema{}, Zone: zone, Now: time.Date(2027, 3, 14, 12, 0, 0, 0, zone)}, map[string][5][]column.Value{}, map[string]*column.Column{}}
 }
 
 var types = map[string]column.Type{
@@ -92,6 +99,7 @@ func (u *users) addTag(line string) {
 	kind, list := strings.CutSuffix(head[space+1:], "[]")
 	cells := column.Cells{Type: types[kind]}
 	cells.Type.List = list
+	var values [5][]column.Value
 	for row, cell := range strings.Split(body, "|") {
 		for text := range strings.SplitSeq(cell, ",") {
 			if text = strings.TrimSpace(text); text == "" {
@@ -102,6 +110,7 @@ func (u *users) addTag(line string) {
 				u.t.Fatalf("%q is no %s", text, kind)
 			}
 			cells.Add(row, value)
+			values[row] = append(values[row], value)
 		}
 	}
 	var file bytes.Buffer
@@ -112,33 +121,39 @@ func (u *users) addTag(line string) {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	u.Schema[column.Fold(name)] = column.Field{Name: name, Type: cells.Type}
+	u.cells[name], u.Schema[column.Fold(name)] = values, column.Field{Name: name, Type: cells.Type}
 }
 
-func (u *users) answer(text string) string {
-	found, err := u.find(text)
+func (u *users) find(text string, find finder) (string, error) {
+	checked, err := expr.Check(text, u.Env)
+	if err != nil {
+		return "", err
+	}
+	return find(u, checked.Cond)
+}
+
+func (u *users) answer(text string, find finder) string {
+	found, err := u.find(text, find)
 	if mistake, ok := errors.AsType[*expr.Error](err); ok {
 		return fmt.Sprintf("at %d+%d: %s", mistake.Position, mistake.Length, mistake.Message)
 	} else if err != nil {
 		return err.Error()
-	} else if found.Count() == 0 {
-		return "nobody"
 	}
-	return strings.Trim(fmt.Sprint(roaring.AddOffset(found.Bitmap(), 1).ToArray()), "[]")
+	return cmp.Or(found, "nobody")
 }
 
-func (u *users) find(text string) (*scan.Set, error) {
-	checked, err := expr.Check(text, u.Env)
-	if err != nil {
-		return nil, err
-	}
+func (u *users) scan(cond expr.Cond) (string, error) {
 	table := scan.Table{
 		Rows: scan.SetOf(roaring.BitmapOf(0, 1, 2, 3, 4)), Zone: u.Zone,
 		Field: func(f *expr.Field) (scan.Field, error) { return scan.Field{{Column: u.columns[f.Of.Name]}}, nil },
 	}
-	query, err := scan.Plan(u.t.Context(), table, checked.Cond)
+	query, err := scan.Plan(u.t.Context(), table, cond)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return query.Set(u.t.Context())
+	found, err := query.Set(u.t.Context())
+	if err != nil {
+		return "", err
+	}
+	return strings.Trim(fmt.Sprint(roaring.AddOffset(found.Bitmap(), 1).ToArray()), "[]"), nil
 }

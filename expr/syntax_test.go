@@ -82,7 +82,7 @@ func TestNonsense(t *testing.T) {
 					t.Errorf("%s: panic: %v", text, cause)
 				}
 			}()
-			_, err = u.find(text)
+			_, err = u.find(text, (*users).scan)
 		}()
 		mistake, pointed := errors.AsType[*expr.Error](err)
 		_, overflow := errors.AsType[*expr.OverflowError](err)
@@ -112,7 +112,7 @@ func TestLimits(t *testing.T) {
 		"nested NOT IN":   {r("n NOT IN (if(", 40) + "n = 1" + r(", 1, 2))", 40), "at 505+36: the expression has more than 2000 steps of arithmetic"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := u.answer(c.text); got != c.want {
+			if got := u.answer(c.text, (*users).scan); got != c.want {
 				t.Errorf("got %.200s, want %s", got, c.want)
 			}
 		})

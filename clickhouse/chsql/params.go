@@ -20,12 +20,12 @@ var Settings = map[string]string{
 	"short_circuit_function_evaluation": "enable", // or a branch that is not taken could overflow
 	"transform_null_in":                 "0",
 	"cast_keep_nullable":                "0",
-	// Room for the largest expression that passes the checks.
+	// Room for the longest expression that passes the checks, and for a hundred steps of arithmetic in a row.
 	"max_query_size":            "67108864",
 	"max_ast_elements":          "5000000",
 	"max_expanded_ast_elements": "5000000",
-	"max_ast_depth":             "10000",
-	"max_parser_depth":          "10000",
+	"max_ast_depth":             "2000",
+	"max_parser_depth":          "4000",
 	"max_parser_backtracks":     "0",
 }
 
@@ -167,19 +167,4 @@ func (ps *Params) Show(sql string) string {
 		}
 		return literal
 	})
-}
-
-var overflow = regexp.MustCompile(`DB::Exception: overflow (\d+)`)
-
-// Cause turns ClickHouse's report of an overflow into an *expr.OverflowError. Any other error stays as it is.
-func (ps *Params) Cause(err error) error {
-	if err == nil {
-		return nil
-	}
-	if found := overflow.FindStringSubmatch(err.Error()); found != nil {
-		if n, _ := strconv.Atoi(found[1]); n < len(ps.checked) {
-			return &expr.OverflowError{Call: ps.checked[n]}
-		}
-	}
-	return err
 }

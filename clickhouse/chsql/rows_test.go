@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -53,14 +52,8 @@ func (r *rows) ask(t column.Type, write func(*chsql.Scope) (string, error)) ([]c
 	for name, values := range r.values {
 		arrays = append(arrays, scope.Values(r.env.Schema[column.Fold(name)].Type, values)+" AS "+chsql.Name(name))
 	}
-	fields := url.Values{}
-	for _, more := range []map[string]string{chsql.Settings, scope.Fields()} {
-		for name, value := range more {
-			fields.Set(name, value)
-		}
-	}
 	form := map[column.Kind]string{column.Float: "reinterpretAsUInt64", column.String: "hex"}[t.Kind]
-	answer, err := outside.TryClickHouse(r.database, fmt.Sprintf("SELECT %s(%s) FROM system.one ARRAY JOIN %s", form, sql, strings.Join(arrays, ", ")), fields)
+	answer, err := outside.TryClickHouse(r.database, fmt.Sprintf("SELECT %s(%s) FROM system.one ARRAY JOIN %s", form, sql, strings.Join(arrays, ", ")), chsql.Settings, scope.Fields())
 	if err != nil {
 		return nil, nil, scope.Cause(err)
 	}

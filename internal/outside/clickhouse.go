@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -23,7 +22,7 @@ func ClickHouse(t testing.TB) (database, cluster string) {
 	server, name := address.String(), "test_"+strings.ToLower(rand.Text())
 	target := name
 	if AskClickHouse(t, server, "SELECT countIf(NOT is_local) FROM system.clusters WHERE cluster = {name:String}",
-		url.Values{"param_name": {cluster}}) != "0" {
+		map[string]string{"param_name": cluster}) != "0" {
 		target += " ON CLUSTER `" + cluster + "`"
 	}
 	AskClickHouse(t, server, "CREATE DATABASE "+target, nil)
@@ -33,7 +32,7 @@ func ClickHouse(t testing.TB) (database, cluster string) {
 }
 
 // AskClickHouse runs a statement in the database with a URL, and returns the answer as tab-separated text.
-func AskClickHouse(t testing.TB, database, statement string, fields url.Values) string {
+func AskClickHouse(t testing.TB, database, statement string, fields map[string]string) string {
 	t.Helper()
 	answer, err := TryClickHouse(database, statement, fields)
 	check(t, err)
@@ -41,13 +40,17 @@ func AskClickHouse(t testing.TB, database, statement string, fields url.Values) 
 }
 
 // TryClickHouse is AskClickHouse for a statement that may fail.
-func TryClickHouse(database, statement string, fields url.Values) (string, error) {
+func TryClickHouse(database, statement string, fields ...map[string]string) (string, error) {
 	address, err := url.Parse(database)
 	if err != nil {
 		return "", err
 	}
 	query := url.Values{"database": {cmp.Or(strings.Trim(address.Path, "/"), "default")}}
-	maps.Copy(query, fields)
+	for _, some := range fields {
+		for name, value := range some {
+			query.Set(name, value)
+		}
+	}
 	address.Path, address.RawQuery = "/", query.Encode()
 	response, err := http.Post(address.String(), "text/plain", strings.NewReader(statement))
 	if err != nil {
