@@ -62,6 +62,9 @@ linters:
         clickhouse:
           files: ["${config-path}/clickhouse/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, &embedded {pkg: profiled/embedded}]
+        tagload:
+          files: ["${config-path}/tagload/**", "!$test"]
+          deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, {pkg: profiled/clickhouse}]
         intake:
           files: ["${config-path}/intake/**", "!$test"]
           deny: [*cmd, *demo, *host, *web, *api, *client, *service, *embedded, &clickhouse {pkg: profiled/clickhouse}]

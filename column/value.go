@@ -18,6 +18,11 @@ func (v Value) Compare(other Value) int {
 	return cmp.Or(cmp.Compare(v.Key, other.Key), strings.Compare(v.Label, other.Label))
 }
 
+// Telling reports whether a value could name a person: text, or a number as long as a phone's.
+func (t Type) Telling(v Value) bool {
+	return t.Kind == String || t.Kind == Int && (t.Wide || v.Key >= 1e6)
+}
+
 // FloatKey turns a float's sign and magnitude into two's complement, which sorts correctly, makes -0 equal 0, and
 // keeps the trailing zeros that packing looks for. NaN is never stored.
 func FloatKey(f float64) int64 {

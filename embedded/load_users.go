@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -45,44 +44,21 @@ func (l *load) placeUsers(ctx context.Context, ids *column.Cells) (*tagstore.Ass
 	if err != nil {
 		return nil, err
 	}
-	l.result.Rows, l.result.Skipped, l.result.Erased = len(ids.Keys), l.Table.Rows-len(ids.Keys), assignment.Erased
-	if l.Table.LongRows > 0 {
-		l.result.Rows, l.result.Skipped = l.Table.LongRows, l.Table.Skipped
-	}
 	alike, err := assignment.Lookalikes(ctx, l.population.Has)
 	if err != nil {
 		return nil, err
 	}
-	l.result.Lookalikes, l.result.Lookalike, l.ordinals = alike.Count, [2]string{alike.New, alike.Known}, assignment.Ordinals
-	l.plan(assignment)
-	if err := l.Check(&l.result); err != nil {
+	l.Result.Lookalikes, l.Result.Lookalike, l.ordinals = alike.Count, [2]string{alike.New, alike.Known}, assignment.Ordinals
+	l.Result.Matched, l.Result.PopulationBefore = int(l.Place(ids, assignment).AndCardinality(l.population.Bitmap())), l.population.Count()
+	for _, p := range l.Placements {
+		if l.Merge && l.placedSets[p] == nil {
+			l.placedSets[p] = scan.SetOf(p.Members)
+		}
+	}
+	if err := l.Check(&l.Result); err != nil {
 		return nil, err
 	}
 	return assignment, l.writeMembers()
-}
-
-func (l *load) plan(assignment *tagstore.Assignment) {
-	shared, users := map[string]*placement{}, roaring.New()
-	for i, f := range l.Table.Fields {
-		key := fmt.Sprint(f.Spans())
-		p := shared[key]
-		if p == nil {
-			p = &placement{Placement: assignment.Place(f.Spans(), l.Table.KeepLast())}
-			if shared[key] = p; l.Merge {
-				p.set = scan.SetOf(p.Members)
-			}
-			users.Or(p.Members)
-			l.result.Duplicates += len(p.Repeats)
-		}
-		tag, report := &l.tags[i], &l.result.Tags[i]
-		l.placements[i], report.Name = p, tag.Name
-		report.InputRows, report.InputRowsBefore = int(p.Members.GetCardinality()), l.base.stored.tags[tag.Name].InputRows
-		if tag.InputRows = report.InputRows; l.Merge && report.InputRowsBefore > 0 {
-			tag.InputRows = report.InputRowsBefore
-		}
-	}
-	l.result.Users, l.result.PopulationBefore = int(users.GetCardinality()), l.population.Count()
-	l.result.Matched = int(users.AndCardinality(l.population.Bitmap()))
 }
 
 func (l *load) writeSet(users *roaring.Bitmap) (string, error) {
@@ -92,7 +68,7 @@ func (l *load) writeSet(users *roaring.Bitmap) (string, error) {
 // writeMembers writes each distinct set of members. In a merge a tag also keeps those that it had.
 func (l *load) writeMembers() (err error) {
 	type origin struct {
-		*placement
+		*tagstore.Placement
 		old string
 	}
 	written := map[origin]string{}
@@ -111,14 +87,14 @@ func (l *load) writeMembers() (err error) {
 		written[from], err = l.writeSet(members)
 		return written[from], err
 	}
-	for i := 0; i < len(l.tags) && err == nil; i++ {
-		tag, from := &l.tags[i], origin{placement: l.placements[i]}
+	for i := 0; i < len(l.Tags) && err == nil; i++ {
+		tag, from := &l.Tags[i], origin{Placement: l.Placements[i]}
 		if l.Merge && l.Dated {
 			tag.Cuts = []abswitch.Cut{{Since: l.AsOf}}
 			tag.Cuts[0].Members, err = write(from)
 		}
 		if l.Merge {
-			from.old = l.base.stored.tags[tag.Name].Members
+			from.old = l.Olds[i].Members
 		}
 		if err == nil {
 			tag.Members, err = write(from)

@@ -191,11 +191,6 @@ func (p *purge) rewriteTag(w *loadWorker, file string) error {
 	})
 }
 
-// telling reports whether a value could name a person: text, or a number as long as a phone's.
-func telling(t column.Type, v column.Value) bool {
-	return t.Kind == column.String || t.Kind == column.Int && (t.Wide || v.Key >= 1e6)
-}
-
 func (p *purge) note(t column.Type, v column.Value, shared bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -208,7 +203,7 @@ func (p *purge) trace(cells *column.Cells) {
 	theirs, filter := map[int64]int{}, new(bits.Block)
 	for ordinal := range roaring.Values(p.erased.Ordinals) {
 		for i := cells.Search(int(ordinal)); i < len(cells.Keys) && cells.Row(i) == ordinal; i++ {
-			if telling(cells.Type, cells.Value(i)) {
+			if cells.Type.Telling(cells.Value(i)) {
 				theirs[cells.Keys[i]] = i
 				filter.Add(uint16(cells.Keys[i]))
 				p.note(cells.Type, cells.Value(i), false)
@@ -229,7 +224,7 @@ func (p *purge) rewritePatches() {
 	for name, patch := range p.patches {
 		kept := patch.Rewritten(func(op *tagstore.Op) bool {
 			op.Ordinal = p.place[op.Ordinal]
-			if t := patch.Types[op.Type]; op.HasValue() && telling(t, op.Value) {
+			if t := patch.Types[op.Type]; op.HasValue() && t.Telling(op.Value) {
 				p.note(t, op.Value, op.Ordinal != column.Nowhere)
 			}
 			return op.Ordinal != column.Nowhere

@@ -13,6 +13,7 @@ import (
 	"profiled/engine"
 	"profiled/expr"
 	"profiled/scan"
+	"profiled/tagload"
 	"profiled/tagstore"
 )
 
@@ -144,10 +145,7 @@ func (st *state) users(file string) (*userSet, error) {
 
 // outline is a generation's schema, as near as it is known without reading a file.
 func (st *state) outline(generation abswitch.Generation) expr.Schema {
-	schema := expr.Schema{}
-	for _, tag := range generation.Tags {
-		schema[column.Fold(tag.Name)] = column.Field{Name: tag.Name, Type: tag.Type}
-	}
+	schema := tagload.Schema(generation)
 	for name, patch := range st.patches {
 		if _, loaded := schema[name]; !loaded && patch.Latest() >= micros(generation.Cleared[name]) {
 			schema[name] = column.Field{Name: patch.Name, Type: patch.Type(column.Type{}, micros(generation.Cleared[name]))}
@@ -189,7 +187,7 @@ func (s *snapshot) Tags() ([]engine.Tag, error) { return s.tags() }
 func (s *snapshot) Release()                    { s.pin.Release() }
 
 func (s *snapshot) Tag(name string) engine.Tag {
-	tag := describeTag(s.stored.tags[name])
+	tag := tagload.Describe(s.stored.tags[name])
 	if patched := s.patched[name]; patched != nil {
 		tag.Field, tag.Updated = patched.Field, patched.updated
 	}

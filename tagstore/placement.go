@@ -96,14 +96,19 @@ func (p *Placement) Apply(cells *column.Cells) {
 // Both get a type that holds them all.
 func Carry(cells *column.Cells, old *column.Column, replaced func(block int) *bits.Block, spare *column.Cells, clock *column.Clock) error {
 	old.ReadAll(spare, replaced)
-	to := cells.Type
-	if to.Kind == old.Type.Kind || to.Kind.Number() && old.Type.Kind.Number() {
-		to, _ = column.Join(to, old.Type)
-		to.List = cells.Type.List
-	}
-	if err := column.Unify(to, clock, cells, spare); err != nil {
+	if err := column.Unify(MergedType(cells.Type, old.Type), clock, cells, spare); err != nil {
 		return err
 	}
 	cells.Append(spare, 0)
 	return nil
+}
+
+// MergedType is the type that a merge gives a tag, unless a value needs its wide form.
+func MergedType(loaded, old column.Type) column.Type {
+	if loaded.Kind != old.Kind && (!loaded.Kind.Number() || !old.Kind.Number()) {
+		return loaded
+	}
+	joined, _ := column.Join(loaded, old)
+	joined.List = loaded.List
+	return joined
 }
