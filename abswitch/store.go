@@ -80,6 +80,9 @@ func (s *Store) write(manifest *Manifest) error {
 // Commit edits a copy of the manifest and makes it durable and current. If edit fails, nothing changes.
 func (s *Store) Commit(edit func(*Manifest) error) error { return s.Begin().Commit(edit) }
 
+// NeedRoom is vfs.NeedRoom for the store's directory.
+func (s *Store) NeedRoom(bytes int64, work string) error { return vfs.NeedRoom(s.dir, bytes, work) }
+
 // Close releases the store's files. Every snapshot must have been released.
 func (s *Store) Close() error {
 	s.removing.Wait()

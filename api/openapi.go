@@ -35,6 +35,8 @@ func (s *server) openAPI() *huma.OpenAPI {
 		success := &huma.Response{Description: "Success", Content: map[string]*huma.MediaType{}}
 		if o.reply != reflect.TypeFor[wire.Stream]() {
 			success.Content = content("application/json", o.reply)
+		} else if o.Endpoint == wire.Backup.Endpoint {
+			success.Content[backupType] = &huma.MediaType{}
 		} else {
 			for _, format := range export.Formats {
 				success.Content[format.ContentType] = &huma.MediaType{}

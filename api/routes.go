@@ -71,4 +71,5 @@ func (s *server) addRoutes() {
 	handle(s, wire.RevokeToken, svc.RevokeToken)
 	handle(s, wire.Audit, svc.Audit)
 	handle(s, wire.Verify, svc.Verify)
+	register(s, wire.Backup, s.backup)
 }

@@ -1,8 +1,8 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -70,8 +70,8 @@ func (c *Catalog) Authored(ctx context.Context) (*Authored, error) {
 	a.Tokens, errs[2] = index(ctx, c, "SELECT hash, name, role, created FROM profiled_tokens",
 		func(t *wire.Token) []any { return []any{&t.Name, &t.Role, micros{&t.Created}} })
 	a.Settings, errs[3] = index(ctx, c, "SELECT name, value FROM profiled_settings", func(value *string) []any { return []any{value} })
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
+	if err := cmp.Or(cmp.Or(errs[:]...), c.matchChecksum(ctx, c.db)); err != nil {
+		return nil, c.named(err)
 	}
 	c.authored.Store(a)
 	return a, nil

@@ -28,6 +28,8 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+const versionTable = "profiled_version"
+
 // Catalog is safe for concurrent use.
 type Catalog struct {
 	db *sql.DB
@@ -94,15 +96,18 @@ func OpenURL(ctx context.Context, url string) (*Catalog, error) {
 
 func (c *Catalog) migrate(ctx context.Context, dialect goose.Dialect, options ...goose.ProviderOption) error {
 	files, _ := fs.Sub(migrations, "migrations")
-	provider, err := goose.NewProvider(dialect, c.db, files, append(options, goose.WithTableName("profiled_version"))...)
+	provider, err := goose.NewProvider(dialect, c.db, files, append(options, goose.WithTableName(versionTable))...)
 	if err != nil {
 		return err
 	}
 	have, latest, err := provider.GetVersions(ctx)
 	if err == nil && have > latest {
-		return fmt.Errorf("it has version %d, and this version of profiled reads up to %d; upgrade profiled", have, latest)
-	} else if err != nil || have < latest {
-		_, err = provider.Up(ctx)
+		return newer(have, latest)
+	} else if err == nil && have == latest {
+		return nil
+	}
+	if _, err = provider.Up(ctx); err == nil && !c.shared {
+		_, err = c.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)") // CheckFileVersion reads only the main file
 	}
 	return err
 }
@@ -114,7 +119,7 @@ func (c *Catalog) Close() error { return errors.Join(c.log.Close(), c.db.Close()
 func NewID(now time.Time) string { return fmt.Sprintf("%013x%s", now.UnixMicro(), rand.Text()[:4]) }
 
 // collect runs a query, and scans each row into the places that fields gives for a T.
-func collect[T any](ctx context.Context, db *sql.DB, fields func(*T) []any, query string, args ...any) ([]T, error) {
+func collect[T any](ctx context.Context, db querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
@@ -155,10 +160,15 @@ func (c *Catalog) change(ctx context.Context, statements ...statement) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range statements {
-		if _, err := tx.ExecContext(ctx, s[0].(string), s[1:]...); err != nil {
-			return errors.Join(err, tx.Rollback())
-		}
+	err = c.named(c.matchChecksum(ctx, tx)) // or the new one would vouch for damage
+	for i := 0; i < len(statements) && err == nil; i++ {
+		_, err = tx.ExecContext(ctx, statements[i][0].(string), statements[i][1:]...)
+	}
+	if err == nil {
+		err = c.storeChecksum(ctx, tx)
+	}
+	if err != nil {
+		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()
 }

@@ -84,8 +84,12 @@ func (in *ingest) build(ctx context.Context, c *eventsChange) error {
 	}
 	arrivals := make([]int64, len(windows)+1)
 	arrivals[0] = in.reserveArrivals()
+	var footprint int64
 	for i, window := range windows {
-		arrivals[i+1] = arrivals[i] + int64(window.Rows)
+		arrivals[i+1], footprint = arrivals[i]+int64(window.Rows), footprint+window.Footprint()
+	}
+	if err := in.engine.store.NeedRoom(footprint, "the ingest"); err != nil {
+		return err
 	}
 	built := make([][]*part, len(windows))
 	err := parallel.Each(ctx, len(windows), func(_, i int) error {

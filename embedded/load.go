@@ -56,6 +56,9 @@ func (e *Engine) Load(ctx context.Context, request engine.Load) (*engine.Loaded,
 		return nil, err
 	}
 	defer release()
+	if err := e.store.NeedRoom(request.Table.Footprint(), "the load"); err != nil && !request.DryRun {
+		return nil, err
+	}
 	st := e.pin()
 	defer st.pin.Release()
 	l := &load{engine: e, draft: e.store.Begin(), placed: make(chan struct{}), placedSets: map[*tagstore.Placement]*scan.Set{}}

@@ -4,9 +4,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"profiled/engine"
+	"profiled/internal/vfs"
 )
 
 func (h *Host) diskGauges() []engine.Gauge {
@@ -21,8 +20,8 @@ func (h *Host) diskGauges() []engine.Gauge {
 		return nil
 	})
 	gauges := []engine.Gauge{{Name: "disk_used_bytes", Help: "Size of the data directory.", Value: float64(used)}}
-	if disk := new(unix.Statfs_t); unix.Statfs(h.dir, disk) == nil {
-		gauges = append(gauges, engine.Gauge{Name: "disk_free_bytes", Help: "Room left on its file system.", Value: float64(disk.Bavail) * float64(disk.Bsize)})
+	if free, err := vfs.Disk(h.dir).Free(); err == nil {
+		gauges = append(gauges, engine.Gauge{Name: "disk_free_bytes", Help: "Room left on its file system.", Value: float64(free)})
 	}
 	return gauges
 }

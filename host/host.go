@@ -74,16 +74,17 @@ func open(ctx context.Context, config Config, socketName string) (_ *Host, err e
 	if err != nil {
 		return nil, err
 	}
+	if err := refuseNewer(ctx, config); err != nil {
+		return nil, err
+	}
 	for _, dir := range []string{storeDir, runDir} {
 		if err := os.MkdirAll(filepath.Join(config.Dir, dir), 0o700); err != nil {
 			return nil, err
 		}
 	}
-	h := &Host{dir: config.Dir, lock: flock.New(filepath.Join(config.Dir, lockFile)), socket: socketPath(config.Dir, socketName)}
-	if locked, err := h.lock.TryLock(); err != nil {
+	h := &Host{dir: config.Dir, socket: socketPath(config.Dir, socketName)}
+	if h.lock, err = lockDir(config.Dir); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, errLocked
 	}
 	defer func() {
 		if err != nil {
@@ -118,6 +119,8 @@ func openCatalog(ctx context.Context, config Config) (*catalog.Catalog, error) {
 	if config.Catalog == "" {
 		if where, err := os.ReadFile(marker); err == nil {
 			return nil, fmt.Errorf("this store's catalog is at %s; name it with --catalog or PROFILED_CATALOG", where)
+		} else if err := lostCatalog(config.Dir); err != nil {
+			return nil, err
 		}
 		return catalog.OpenFile(ctx, filepath.Join(config.Dir, catalogFile))
 	}

@@ -61,6 +61,7 @@ func (t *Table) addRowGroups(name string, data io.ReaderAt, reader *file.Reader)
 				if err != nil {
 					return err
 				}
+				source.compressed = meta.TotalCompressedSize()
 				source.levels, size = int(meta.NumValues()), meta.NumValues()*4+meta.TotalUncompressedSize()
 			}
 			switch {

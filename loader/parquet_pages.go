@@ -21,6 +21,8 @@ type parquetPart struct {
 	reader              *file.Reader
 	data                io.ReaderAt
 	group, rows, levels int
+	// compressed is its size in the file.
+	compressed int64
 }
 
 func (p *parquetPart) form() form  { return p.leaf.form }

@@ -16,7 +16,7 @@ import (
 var statuses = map[fault.Kind]int{
 	fault.Internal: http.StatusInternalServerError, fault.Invalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,
 	fault.Conflict: http.StatusConflict, fault.Forbidden: http.StatusForbidden, fault.Unsupported: http.StatusNotImplemented,
-	fault.TooLarge: http.StatusRequestEntityTooLarge, fault.Busy: http.StatusTooManyRequests,
+	fault.TooLarge: http.StatusRequestEntityTooLarge, fault.Busy: http.StatusTooManyRequests, fault.Full: http.StatusInsufficientStorage,
 }
 
 // ProblemOf describes an error to a caller.

@@ -201,7 +201,13 @@ func FuzzFileDecoders(f *testing.F) {
 	})
 }
 
-// handlerTransport calls a handler without a network.
+// clientOfHandler calls a handler without a network.
+func clientOfHandler(handler http.Handler) *client.Client {
+	c := client.New("http://127.0.0.1", "")
+	c.HTTP = &http.Client{Transport: handlerTransport{handler}}
+	return c
+}
+
 type handlerTransport struct{ http.Handler }
 
 func (h handlerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -240,8 +246,7 @@ func FuzzStore(f *testing.F) {
 			errs := []error{err}
 			if err == nil {
 				defer engine.Close()
-				c := client.New("http://store", "")
-				c.HTTP = &http.Client{Transport: handlerTransport{api.New(service.New(engine, authored, service.Config{}), api.Access{Local: true})}}
+				c := clientOfHandler(api.New(service.New(engine, authored, service.Config{}), api.Access{Local: true}))
 				for _, ask := range probes {
 					_, err := ask(t.Context(), c)
 					errs = append(errs, err)

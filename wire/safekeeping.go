@@ -3,6 +3,7 @@ package wire
 // Checks and backups.
 var (
 	Verify = route[Nothing, VerifyReply](Admin, "POST /v1/verify", "Check every file of the store, and the catalog")
+	Backup = route[Nothing, Stream](Admin, "POST /v1/backup", "Download a consistent copy of the store and the catalog, as a tar archive")
 )
 
 // VerifyReply says what is wrong with a store. It is sound if Damaged is empty.

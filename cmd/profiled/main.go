@@ -61,6 +61,9 @@ type commandLine struct {
 	Erase   eraseCommand   `cmd:"" group:"Administer" help:"Erase users, and keep them out."`
 	Readmit readmitCommand `cmd:"" group:"Administer" help:"Let an erased ID in again."`
 	Purge   purgeCommand   `cmd:"" group:"Administer" help:"Remove the erased users from every file."`
+	Verify  verifyCommand  `cmd:"" group:"Administer" help:"Check every file of the store, and the catalog."`
+	Backup  backupCommand  `cmd:"" group:"Administer" help:"Write a consistent copy of the store and the catalog."`
+	Restore restoreCommand `cmd:"" group:"Administer" help:"Make a new data directory of a backup."`
 }
 
 func main() { os.Exit(run()) }

@@ -21,6 +21,8 @@ const (
 	TooLarge
 	// Busy changed nothing, and may succeed if it is sent again later.
 	Busy
+	// Full is work that the disk has no room for.
+	Full
 )
 
 type marked struct {
