@@ -16,7 +16,7 @@ import (
 // expressionsFromStdin lets - stand for an expression, since Linux refuses an argument of over 128 KiB.
 func expressionsFromStdin(k *kong.Kong) error {
 	return kong.Visit(k.Model, func(node kong.Visitable, next kong.Next) error {
-		if value, ok := node.(*kong.Value); ok && value.Flag == nil && value.Name == "expr" {
+		if value, ok := node.(*kong.Value); ok && value.Flag == nil && value.Name == "expr" && value.Target.Kind() == reflect.String {
 			value.Mapper, value.Help = kong.MapperFunc(readExpression), value.Help+" With -, it is read from standard input."
 		}
 		return next(nil)
