@@ -186,3 +186,6 @@ func spanOf(t column.Type) span {
 	}
 	return integerSpans[Element(t)]
 }
+
+// Wider is the smallest integer type that holds the values of two others.
+func Wider(a, b string) string { return integerSpans[a].join(integerSpans[b]).narrowest() }

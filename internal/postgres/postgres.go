@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Parse reads a URL, and takes what it lacks from PGPASSWORD, ~/.pgpass and their kin.
@@ -20,6 +21,24 @@ func Parse(url string) (*pgx.ConnConfig, error) {
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	return config, nil
+}
+
+// Pool returns a pool of at most size connections, which it opens as they are needed.
+func Pool(url string, size int32) (*pgxpool.Pool, error) {
+	connection, err := Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("the URL's pool_ options are wrong")
+	}
+	// The server then ends the session of a machine that has vanished, and with it its locks, within half a minute.
+	for name, value := range map[string]string{"tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"} {
+		connection.RuntimeParams[name] = value
+	}
+	config.ConnConfig, config.MaxConns = connection, size
+	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
 // Connect opens one connection.
