@@ -151,7 +151,7 @@ func (c *conn) lost(ctx context.Context, err error) error {
 	if located, ok := errors.AsType[*url.Error](err); ok {
 		err = located.Err // the URL has users' values
 	}
-	return fault.Busy.Errorf("ClickHouse at %s does not answer: %w", c.address, err)
+	return fault.Unavailable.Errorf("ClickHouse at %s does not answer: %w", c.address, err)
 }
 
 // exception is an error that ClickHouse reports.
@@ -179,7 +179,7 @@ func (s statement) refusal(status int, message string) error {
 		e.message = http.StatusText(status) + ": " + e.message
 	}
 	if slices.Contains(passing, e.code) || e.code == 0 && status >= http.StatusBadGateway {
-		return fault.Busy.Errorf("%w", e)
+		return fault.Unavailable.Errorf("%w", e)
 	} else if s.params != nil {
 		return s.params.Cause(e)
 	}

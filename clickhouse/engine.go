@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"profiled/engine"
-	"profiled/internal/fault"
 	"profiled/internal/postgres"
+	"profiled/wire"
 )
 
 // Config says where a store is.
@@ -111,7 +111,7 @@ func (e *Engine) Close() error {
 // Zone implements engine.Engine.
 func (e *Engine) Zone() *time.Location { return e.zone }
 
-// Ready reports whether PostgreSQL and every shard answer.
+// Ready implements engine.Remote. It asks PostgreSQL and every shard.
 func (e *Engine) Ready(ctx context.Context) error {
 	if err := e.readers.Ping(ctx); err != nil {
 		return catalogError(e.life, err)
@@ -120,11 +120,12 @@ func (e *Engine) Ready(ctx context.Context) error {
 	return err
 }
 
-// Update implements engine.Engine.
-func (e *Engine) Update(context.Context, *engine.Updates) (engine.Updated, error) {
-	return engine.Updated{}, unsupported("real-time updates")
+// Lacks implements engine.Partial.
+func (e *Engine) Lacks() []wire.Feature {
+	return []wire.Feature{wire.RealTimeUpdates, wire.Funnels, wire.RetentionTables, wire.Sequences}
 }
 
-func unsupported(feature string) error {
-	return fault.Unsupported.Errorf("the ClickHouse engine does not do %s", feature)
+// Update implements engine.Engine.
+func (e *Engine) Update(context.Context, *engine.Updates) (engine.Updated, error) {
+	return engine.Updated{}, engine.Lacking(wire.RealTimeUpdates)
 }

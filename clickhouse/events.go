@@ -32,7 +32,7 @@ func (p *purge) purgeEvents(context.Context) (func(pgx.Tx, *state) error, error)
 	return func(pgx.Tx, *state) error { return nil }, nil
 }
 
-var errNoEvents = unsupported("event logs")
+var errNoEvents = engine.Lacking("event logs")
 
 func (sc *scope) behaviour(expr.Cond) (string, error)         { return "", errNoEvents }
 func (sc *scope) perUser(*expr.PerUser) (chsql.Column, error) { return chsql.Column{}, errNoEvents }
@@ -93,5 +93,5 @@ func (s *snapshot) ListEvents(context.Context, engine.Question, []string) (*engi
 func (s *snapshot) Hold(context.Context, expr.Cond) (expr.Cond, error) { return nil, errNoEvents }
 
 func (s *snapshot) MedianGaps(context.Context, *expr.Chain, expr.Cond) ([]float64, error) {
-	return nil, unsupported("funnels")
+	return nil, engine.Lacking(wire.Funnels)
 }

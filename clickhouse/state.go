@@ -101,5 +101,5 @@ func catalogError(ctx context.Context, err error) error {
 	} else if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return fault.Busy.Errorf("the catalog in PostgreSQL: %w", err)
+	return fault.Unavailable.Errorf("the catalog in PostgreSQL: %w", err)
 }

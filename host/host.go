@@ -16,9 +16,7 @@ import (
 
 	"profiled/api"
 	"profiled/catalog"
-	"profiled/embedded"
 	"profiled/internal/socket"
-	"profiled/internal/vfs"
 	"profiled/loader/source"
 	"profiled/service"
 )
@@ -45,6 +43,9 @@ type Config struct {
 	Timezone string
 	// Catalog is the URL of a PostgreSQL database that takes the place of the directory's own catalog.
 	Catalog string
+	// ClickHouse, unless it is "", is the URL of a database that takes the place of the directory's own store.
+	ClickHouse, Cluster string
+
 	Service service.Config
 	Limits  api.Limits
 	// TLS, unless it is nil, is for the addresses that Listen serves.
@@ -91,7 +92,7 @@ func open(ctx context.Context, config Config, socketName string) (_ *Host, err e
 			_ = h.Close(context.Background())
 		}
 	}()
-	engine, err := embedded.Open(vfs.Disk(filepath.Join(config.Dir, storeDir)), zone)
+	engine, err := openEngine(ctx, config, zone)
 	if err != nil {
 		return nil, err
 	}

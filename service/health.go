@@ -11,6 +11,11 @@ import (
 
 // Ready reports why no query could be answered now, if so.
 func (s *Service) Ready(ctx context.Context) error {
+	if remote, ok := s.engine.(engine.Remote); ok {
+		if err := remote.Ready(ctx); err != nil {
+			return err
+		}
+	}
 	return parallel.Guard(func() error {
 		q, err := s.begin(ctx, wire.At{})
 		if err == nil {

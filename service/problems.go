@@ -17,6 +17,7 @@ var statuses = map[fault.Kind]int{
 	fault.Internal: http.StatusInternalServerError, fault.Invalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,
 	fault.Conflict: http.StatusConflict, fault.Forbidden: http.StatusForbidden, fault.Unsupported: http.StatusNotImplemented,
 	fault.TooLarge: http.StatusRequestEntityTooLarge, fault.Busy: http.StatusTooManyRequests, fault.Full: http.StatusInsufficientStorage,
+	fault.Unavailable: http.StatusServiceUnavailable,
 }
 
 // ProblemOf describes an error to a caller.
@@ -31,7 +32,7 @@ func ProblemOf(err error) *wire.Problem {
 	if _, overflow := errors.AsType[*expr.OverflowError](err); overflow || errors.Is(err, context.Canceled) {
 		p.Status = http.StatusBadRequest
 	}
-	if p.Status == http.StatusTooManyRequests {
+	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
 		p.RetryAfter = 1
 	}
 	p.Title = http.StatusText(p.Status)

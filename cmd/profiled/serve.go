@@ -18,6 +18,8 @@ type serveCommand struct {
 	ImportRoot     []string `placeholder:"PREFIX" help:"Let REST callers name sources under this directory or URL."`
 	ExportDatabase []string `placeholder:"URL" help:"Let REST callers export into this postgres:// database."`
 	Config         string   `placeholder:"FILE" help:"A YAML file of named sources, whose dated folders are loaded as they appear."`
+	ClickHouse     string   `name:"clickhouse" placeholder:"URL" help:"Keep the store in ClickHouse, at http://user:password@host:8123/database. It needs --catalog."`
+	Cluster        string   `default:"default" placeholder:"NAME" help:"Which of ClickHouse's clusters to use; default by default."`
 
 	TLSCert       string        `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey        string        `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
@@ -36,6 +38,7 @@ func (c *serveCommand) Run(g *globals) error {
 func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) error) (err error) {
 	config := g.config()
 	config.Service = service.Config{ImportRoots: c.ImportRoot, ExportDatabases: c.ExportDatabase}
+	config.ClickHouse, config.Cluster = c.ClickHouse, c.Cluster
 	c.startLog()
 	config.Limits = c.apply()
 	if config.TLS, err = c.certificate(); err != nil {

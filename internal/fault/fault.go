@@ -23,6 +23,8 @@ const (
 	Busy
 	// Full is work that the disk has no room for.
 	Full
+	// Unavailable needs a database that does not answer now.
+	Unavailable
 )
 
 type marked struct {
