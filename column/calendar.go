@@ -25,8 +25,8 @@ type Clock struct {
 	from, to, offset int64
 }
 
-// Beyond farthest a clock shows UTC, since an offset could overflow. Databases write "infinity" as the last timestamp.
-const farthest = 9e18
+// Farthest is the timestamp beyond which a clock shows UTC, since an offset could overflow. Databases write "infinity" as the last timestamp.
+const Farthest = 9e18
 
 // NewClock returns a clock for the zone.
 func NewClock(zone *time.Location) *Clock { return &Clock{zone: zone} }
@@ -34,12 +34,12 @@ func NewClock(zone *time.Location) *Clock { return &Clock{zone: zone} }
 // Offset is how far the wall clock is ahead of UTC at a timestamp.
 func (c *Clock) Offset(timestamp int64) int64 {
 	if timestamp < c.from || timestamp >= c.to {
-		if timestamp < -farthest || timestamp >= farthest {
+		if timestamp < -Farthest || timestamp >= Farthest {
 			return 0
 		}
 		t := time.UnixMicro(timestamp).In(c.zone)
 		_, seconds := t.Zone()
-		c.from, c.to, c.offset = -farthest, farthest, int64(seconds)*Second
+		c.from, c.to, c.offset = -Farthest, Farthest, int64(seconds)*Second
 		start, end := t.ZoneBounds()
 		if !start.IsZero() {
 			c.from = min(start.UnixMicro(), timestamp)
@@ -83,3 +83,12 @@ func (c *Clock) Date(timestamp int64) int64 { return FloorDiv(c.Wall(timestamp),
 
 // Midnight is the first moment of a day.
 func (c *Clock) Midnight(date int64) int64 { return c.Timestamp(date * Day) }
+
+// SameDateUntil is the first moment after a timestamp at which the date may change: midnight, or a change of offset.
+func (c *Clock) SameDateUntil(timestamp int64) int64 {
+	midnight := (c.Date(timestamp)+1)*Day - c.offset
+	if c.to > timestamp {
+		return min(midnight, c.to)
+	}
+	return midnight
+}

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -115,7 +114,7 @@ func (s *StoredTexts) Containing(number int, part string, visit func(i int, text
 	p := s.page(number)
 	for i := 0; i < p.texts; i++ {
 		if from := p.start(i); part != "" {
-			found := bytes.Index(p.data[from:], bits.TextBytes(part))
+			found := bits.Index(p.data[from:], bits.TextBytes(part))
 			if found < 0 {
 				return
 			}

@@ -154,22 +154,10 @@ func (r *Reader) Chunk(dst *bits.Ints, chunk int) {
 	if r.Present == bits.Empty {
 		return
 	}
-	words, last := r.Present[first/64:][:len(bits.Mask{})], uint16(first+bits.ChunkRows-1)
-	from := int(r.place(uint16(first)))
-	r.found = bits.Resize(r.found, int(r.place(last))+int(bits.Bit(r.Present.Has(last)))-from)
-	r.keys.Unpack(r.found, from)
-	packed := r.found
-	for i, word := range words {
-		if word == ^uint64(0) {
-			packed = packed[copy(dst[i*64:][:64], packed):]
-			continue
-		}
-		out, n := (*[64]int64)(dst[i*64:]), 0
-		for ; word != 0; word, n = word&(word-1), n+1 {
-			out[mathbits.TrailingZeros64(word)&63] = packed[n]
-		}
-		packed = packed[n:]
-	}
+	last, from := uint16(first+bits.ChunkRows-1), int(r.place(uint16(first)))
+	r.found = bits.Resize(r.found, bits.ChunkRows+4)
+	r.keys.Unpack(r.found[:int(r.place(last))+int(bits.Bit(r.Present.Has(last)))-from], from)
+	dst.Expand((*[bits.ChunkRows + 4]int64)(r.found), (*bits.Mask)(r.Present[first/64:]))
 }
 
 // Among returns those of the rows that are present.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
 )
 
@@ -25,6 +26,12 @@ func (s snappy) DecodeWithError(dst, src []byte) ([]byte, error) {
 	}
 	return compress.Decode(s.Codec, dst, src)
 }
+
+// Encode takes half the time of arrow-go's own, which looks harder for matches.
+func (snappy) Encode(dst, src []byte) []byte { return s2.EncodeSnappy(dst, src) }
+
+// EncodeLevel implements compress.Codec. Snappy has no levels.
+func (s snappy) EncodeLevel(dst, src []byte, _ int) []byte { return s.Encode(dst, src) }
 
 // hadoopLZ4 decodes Parquet's deprecated LZ4 codec. Hadoop puts two sizes before each block; some writers left them out.
 type hadoopLZ4 struct{ compress.Codec }

@@ -61,32 +61,6 @@ func floatVector(fn expr.Fn) func(out, a, b *vector) bool {
 	}
 }
 
-func add(out, a, b *vector) bool {
-	var overflow int64
-	for i := range out.ints {
-		x, y := a.ints[i], b.ints[i]
-		out.ints[i] = x + y
-		overflow |= (x ^ (x + y)) & (y ^ (x + y))
-	}
-	return overflow >= 0
-}
-
-func subtract(out, a, b *vector) bool {
-	var overflow int64
-	for i := range out.ints {
-		x, y := a.ints[i], b.ints[i]
-		out.ints[i] = x - y
-		overflow |= (x ^ y) & (x ^ (x - y))
-	}
-	return overflow >= 0
-}
-
-func multiply(out, a, b *vector) bool {
-	var xs, ys int64 // at least the largest magnitude of each operand, less one
-	for i := range out.ints {
-		x, y := a.ints[i], b.ints[i]
-		out.ints[i] = x * y
-		xs, ys = xs|(x^x>>63), ys|(y^y>>63)
-	}
-	return (float64(xs)+1)*(float64(ys)+1) <= 1<<62
-}
+func add(out, a, b *vector) bool      { return out.ints.Add(&a.ints, &b.ints) }
+func subtract(out, a, b *vector) bool { return out.ints.Sub(&a.ints, &b.ints) }
+func multiply(out, a, b *vector) bool { return out.ints.Mul(&a.ints, &b.ints) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"slices"
 
 	"profiled/column"
 	"profiled/expr"
@@ -117,36 +116,28 @@ func (p *program) compare(cond *expr.Compare) func(dst, want *bits.Mask) {
 			}
 		}
 	}
-	left, signs := p.compile(cond.Left), new(bits.Ints)
+	left := p.compile(cond.Left)
 	alike := !lt.Labelled() && !rt.Labelled() && lt.Scale == rt.Scale && (lt.Kind == column.Float) == (rt.Kind == column.Float)
-	low, high := int64(slices.Index(accepted[:], true)-1), int64(bits.Bit(accepted[1] || accepted[2])+bits.Bit(accepted[2]))-1
+	takeLess, takeEqual, takeMore := -bits.Bit(accepted[0]), -bits.Bit(accepted[1]), -bits.Bit(accepted[2])
 	return func(dst, want *bits.Mask) {
 		a := left(want)
 		b := right(&a.valid)
-		switch {
-		case alike && a.float:
-			compareAll(signs, a.floats()[:], b.floats()[:])
-		case alike:
-			compareAll(signs, a.ints[:], b.ints[:])
-		default:
+		if !alike {
 			for row := range rowsOf(&b.valid) {
-				signs[row] = int64(order(a.at(row), b.at(row)))
+				dst[row/64] |= bits.Bit(accepted[1+order(a.at(row), b.at(row))]) << (row % 64)
 			}
-		}
-		if cond.Op == expr.OpUnequal {
-			signs.Between(dst, 0, 0)
-			*dst = except(&b.valid, dst)
 			return
 		}
-		signs.Between(dst, low, high)
-		*dst = both(dst, &b.valid)
-	}
-}
-
-func compareAll[T int64 | float64](signs *bits.Ints, a, b []T) {
-	a, b = a[:len(signs)], b[:len(signs)]
-	for i := range signs {
-		signs[i] = int64(bits.Bit(a[i] > b[i]) - bits.Bit(a[i] < b[i]))
+		var less, more bits.Mask
+		if takeLess != takeEqual {
+			b.greater(&less, a)
+		}
+		if takeMore != takeEqual {
+			a.greater(&more, b)
+		}
+		for i := range dst {
+			dst[i] = b.valid[i] & (less[i]&takeLess | more[i]&takeMore | ^(less[i]|more[i])&takeEqual)
+		}
 	}
 }
 

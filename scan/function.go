@@ -15,11 +15,13 @@ type function struct {
 	apply func(column.Value) (column.Value, expr.Outcome)
 	// monotonic says that it never rises after falling, or falls after rising.
 	monotonic bool
+	// daily says that it depends only on the day of a date or a timestamp.
+	daily bool
 }
 
 func functionOfField(s expr.Scalar, zone *time.Location) (f function, ok bool) {
 	if field, ok := s.(*expr.Field); ok {
-		return function{field, func(v column.Value) (column.Value, expr.Outcome) { return v, expr.OK }, true}, true
+		return function{field, func(v column.Value) (column.Value, expr.Outcome) { return v, expr.OK }, true, field.Type().Kind == column.Date}, true
 	}
 	call, ok := s.(*expr.Call)
 	if !ok {
@@ -41,6 +43,7 @@ func functionOfField(s expr.Scalar, zone *time.Location) (f function, ok bool) {
 	}
 	inner, kernel := f.apply, call.Kernel(zone)
 	f.monotonic = f.monotonic && monotonic(call, varying)
+	f.daily = f.daily || call.Args[varying] == f.field && call.Fn == expr.FnCast && call.T.Kind == column.Date
 	f.apply = func(v column.Value) (_ column.Value, outcome expr.Outcome) {
 		args := constants
 		if args[varying], outcome = inner(v); outcome != expr.OK {
@@ -69,16 +72,29 @@ func monotonic(call *expr.Call, varying int) bool {
 }
 
 // keysGiving finds the keys for which the function's value is in the ranges: by trying each label if they are few,
-// and by bisection if the function is monotonic. It gives up on an overflow, which is an error only if its row counts.
-func (f function) keysGiving(c *column.Column, ranges expr.Ranges) (keys *keySet, ok bool) {
+// by bisection if the function is monotonic, or by trying each day. It gives up on an overflow, which is an error only
+// if its row counts.
+func (f function) keysGiving(c *column.Column, ranges expr.Ranges, zone *time.Location) (keys *keySet, ok bool) {
 	keys = new(keySet)
-	if !c.Exact {
-		return keys, f.monotonic && len(ranges) <= 1000 && f.bisect(keys, c, ranges)
-	}
-	for i, bin := range c.Bins {
-		if c.RowsIn(i, i+1) == 0 {
-			continue
+	var alike []column.Bin // each has keys that give one value
+	switch {
+	case c.Exact:
+		for i, bin := range c.Bins {
+			if c.RowsIn(i, i+1) > 0 {
+				alike = append(alike, bin)
+			}
 		}
+	case f.monotonic:
+		return keys, len(ranges) <= 1000 && f.bisect(keys, c, ranges)
+	case f.daily:
+		alike = daysOf(c, column.NewClock(zone))
+		fallthrough
+	default:
+		if alike == nil {
+			return nil, false
+		}
+	}
+	for _, bin := range alike {
 		switch value, outcome := f.apply(c.Value(bin.Low)); {
 		case outcome == expr.Overflow:
 			return nil, false
@@ -87,6 +103,25 @@ func (f function) keysGiving(c *column.Column, ranges expr.Ranges) (keys *keySet
 		}
 	}
 	return keys, true
+}
+
+// daysOf divides a column's keys by their days. It is nil if trying those would cost more than reading the column.
+func daysOf(c *column.Column, clock *column.Clock) (days []column.Bin) {
+	low, high := c.Range()
+	if c.Type.Kind == column.Timestamp {
+		if uint64(high-low)/column.Day > uint64(c.Rows/8) || low < -column.Farthest || high >= column.Farthest {
+			return nil
+		}
+		for low <= high {
+			end := min(clock.SameDateUntil(low)-1, high)
+			days, low = append(days, column.Bin{Low: low, High: end}), end+1
+		}
+	} else if high-low < int64(c.Rows/8) {
+		for day := low; day <= high; day++ {
+			days = append(days, column.Bin{Low: day, High: day})
+		}
+	}
+	return days
 }
 
 func (f function) bisect(keys *keySet, c *column.Column, ranges expr.Ranges) bool {

@@ -41,18 +41,31 @@ func keysIn(c *column.Column, ranges expr.Ranges) *keySet {
 	for _, r := range ranges {
 		low, high := r.Keys()
 		if c.Type.Labelled() {
-			if low, high = int64(c.Labels.Search(r.Low.Value.Label)), most; !r.High.Past {
-				high = int64(c.Labels.Search(r.High.Value.Label)) - 1
-			}
+			low, high = labelsIn(&c.Labels, r)
 		}
 		s.add(max(low, least), min(high, most))
 	}
 	return s
 }
 
+// labelsIn returns the first and the last label in a range. Most ranges are one value, and need only one search.
+func labelsIn(labels *column.StoredTexts, r expr.Range) (first, last int64) {
+	from := labels.Search(r.Low.Value.Label)
+	end := from
+	for ; end < labels.Count && (r.High.Past || labels.At(end) < r.High.Value.Label); end++ {
+		if end > from {
+			if end = labels.Count; !r.High.Past {
+				end = labels.Search(r.High.Value.Label)
+			}
+			break
+		}
+	}
+	return int64(from), int64(end - 1)
+}
+
 // keysLike tries a pattern on each label, on all cores.
 func (p *planner) keysLike(c *column.Column, pattern *expr.Pattern) *keySet {
-	matches := make([]uint64, (c.Labels.Count+63)/64) // a page is whole words, so no two workers share one
+	matches := make([]uint64, c.Labels.Count/64+2) // a page is whole words, so no two workers share one
 	first, end := c.Labels.Search(pattern.Prefix), c.Labels.Search(pattern.Prefix+"\xff")
 	err := parallel.Each(p.ctx, c.Labels.Pages(), func(_, page int) error {
 		if page*column.PageTexts < end && (page+1)*column.PageTexts > first {
@@ -86,7 +99,7 @@ func (s *keySet) buildFilter() {
 	s.low = s.ranges[0].low
 	span := uint64(s.ranges[len(s.ranges)-1].high - s.low)
 	s.shift = uint(max(mathbits.Len64(span)-min(mathbits.Len(uint(len(s.ranges)))+12, 24), 0))
-	s.filter = make([]uint64, span>>s.shift/64+1)
+	s.filter = make([]uint64, span>>s.shift/64+2)
 	for _, r := range s.ranges {
 		for at, last := uint64(r.low-s.low)>>s.shift, uint64(r.high-s.low)>>s.shift; at <= last; at = at&^63 + 64 {
 			s.filter[at/64] |= (1<<(min(last-at, 63)+1) - 1) << (at % 64)
@@ -123,14 +136,12 @@ func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
 	case s.shift == 0:
 		filter, low := s.filter, s.low
 		for i, key := range keys {
-			if at := uint64(key - low); at/64 < uint64(len(filter)) {
-				dst[n] = owners[i]
-				n += int(filter[at/64] >> (at % 64) & 1)
-			}
+			dst[n] = owners[i]
+			n += int(has(filter, uint64(key-low)))
 		}
 	default:
 		for i, key := range keys {
-			if at := uint64(key-s.low) >> (s.shift & 63); at/64 < uint64(len(s.filter)) && s.filter[at/64]>>(at%64)&1 != 0 {
+			if has(s.filter, uint64(key-s.low)>>(s.shift&63)) != 0 {
 				some, _ := s.covers(key, key)
 				dst[n] = owners[i]
 				n += int(bits.Bit(some))
@@ -138,6 +149,13 @@ func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
 		}
 	}
 	return dst[:n]
+}
+
+// has is a bit of a filter, whose last word is empty and stands for all beyond it. It takes no branch.
+func has(filter []uint64, at uint64) uint64 {
+	word := at / 64
+	word ^= (word ^ uint64(len(filter)-1)) & -bits.Bit(word >= uint64(len(filter)))
+	return filter[word] >> (at % 64) & 1
 }
 
 // Has reports whether a field may have a value in a range, as far as its labels and bins tell, and in how many rows

@@ -90,7 +90,7 @@ func (p *planner) planIn(test *expr.In) node {
 		}
 	case *expr.Call:
 		if f, ok := functionOfField(operand, p.Zone); ok {
-			if n := p.leaf(f.field, func(c *column.Column) (*keySet, bool) { return f.keysGiving(c, test.Ranges) }); n != nil {
+			if n := p.leaf(f.field, func(c *column.Column) (*keySet, bool) { return f.keysGiving(c, test.Ranges, p.Zone) }); n != nil {
 				return n
 			}
 		}

@@ -49,6 +49,15 @@ func (v *vector) set(row int, value column.Value) {
 	}
 }
 
+// greater stores in dst the rows where v is above another vector of its type.
+func (v *vector) greater(dst *bits.Mask, other *vector) {
+	if v.float {
+		v.floats().Greater(dst, other.floats())
+	} else {
+		v.ints.Greater(dst, &other.ints)
+	}
+}
+
 // dropNaN makes the rows without a numeric result missing.
 func (v *vector) dropNaN() {
 	var numbers bits.Mask
@@ -58,10 +67,9 @@ func (v *vector) dropNaN() {
 
 // merge sets v to a where that is valid, and to b elsewhere.
 func (v *vector) merge(a, b *vector, fromA, fromB *bits.Mask) {
-	v.ints = b.ints
-	copy(v.labels, b.labels)
-	for row := range rowsOf(fromA) {
-		if v.ints[row] = a.ints[row]; v.labels != nil {
+	if v.ints.Blend(&a.ints, &b.ints, fromA); v.labels != nil {
+		copy(v.labels, b.labels)
+		for row := range rowsOf(fromA) {
 			v.labels[row] = a.labels[row]
 		}
 	}

@@ -125,41 +125,6 @@ func (r *run) evaluate(s *sheet, scalar expr.Scalar) *column.Cells {
 	return scan.CollectAll(r.ctx, r.table(s), scalar)
 }
 
-// choosePage filters and sorts the groups. They come in the order of their keys, which breaks all ties.
-func (r *run) choosePage(all *sheet) (page []uint32, total int, err error) {
-	passed, err := aggregate.MustPlan(r.ctx, r.table(all), r.Having).Set(r.ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	var ranks aggregate.Groups
-	ranks.Reset(all.rows)
-	for _, key := range r.Order {
-		ranks.Refine(r.evaluate(all, key.Scalar), key.Descending)
-	}
-	return Page(&ranks, passed, r.Offset, r.Limit), passed.Count(), nil
-}
-
-// Page returns a stretch of some rows, in the order of their ranks and then their own.
-func Page(ranks *aggregate.Groups, rows *scan.Set, offset, limit int) []uint32 {
-	places := make([]int, ranks.N+1)
-	for row, rank := range ranks.Of {
-		places[rank+1] += int(bits.Bit(rows.Has(uint32(row))))
-	}
-	for rank := range ranks.N {
-		places[rank+1] += places[rank]
-	}
-	page := make([]uint32, max(min(places[ranks.N]-offset, limit), 0))
-	for row, rank := range ranks.Of {
-		if rows.Has(uint32(row)) {
-			if at := places[rank] - offset; at >= 0 && at < len(page) {
-				page[at] = uint32(row)
-			}
-			places[rank]++
-		}
-	}
-	return page
-}
-
 // fill works out the fields that a sheet lacks, for some groups or, if that is nil, for all.
 func (r *run) fill(s *sheet, fields []*expr.Field, groups []uint32) error {
 	places := slices.Repeat([]uint32{column.Nowhere}, r.groups)

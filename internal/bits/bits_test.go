@@ -1,6 +1,7 @@
 package bits
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -93,6 +94,7 @@ func TestVectorKernelsAgreeWithTheirTwins(t *testing.T) {
 		})
 		twins(t, "ints between", func() any { var m Mask; ints.Between(&m, ints[0], ints[1]); return m })
 		twins(t, "floats between", func() any { var m Mask; a.Between(&m, a[0], a[1]); return m })
+		twins(t, "floats greater", func() any { var m Mask; a.Greater(&m, &b); return m })
 		for name, kernel := range map[string]func(v *Floats){
 			"convert": func(v *Floats) { v.Convert(&ints, 100) },
 			"add":     func(v *Floats) { v.Add(&a, &b) },
@@ -110,6 +112,50 @@ func TestVectorKernelsAgreeWithTheirTwins(t *testing.T) {
 				}
 				return Cast[uint64](v[:])
 			})
+		}
+	}
+}
+
+func TestIntKernelsAgreeWithTheirTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for range 300 {
+		var a, b Ints
+		var packed [ChunkRows + 4]int64
+		small, rows := []int{0, 1, 31, 32, 33, 60}[r.IntN(6)], (*Mask)(randomBlock(r)[:])
+		for i := range a {
+			a[i], b[i], packed[i] = int64(r.Uint64())>>max(small, 2), int64(r.Uint64())>>max(small, 2), r.Int64()
+		}
+		at := r.IntN(ChunkRows)
+		a[at], b[at] = int64(r.Uint64())>>small, int64(r.Uint64())>>small
+		for name, kernel := range map[string]func(v *Ints) any{
+			"add":     func(v *Ints) any { return v.Add(&a, &b) },
+			"sub":     func(v *Ints) any { return v.Sub(&a, &b) },
+			"mul":     func(v *Ints) any { return v.Mul(&a, &b) },
+			"greater": func(*Ints) any { var m Mask; a.Greater(&m, &b); return m },
+			"blend":   func(v *Ints) any { v.Blend(&a, &b, rows); return nil },
+			"expand":  func(v *Ints) any { v.Expand(&packed, rows); v.Blend(new(*v), &b, rows); return nil },
+		} {
+			twins(t, name, func() any {
+				v := new(Ints)
+				return []any{kernel(v), v}
+			})
+		}
+	}
+}
+
+func TestIndexFindsWhatTheStandardLibraryDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	text := func(n int) []byte {
+		letters := make([]byte, n)
+		for i := range letters {
+			letters[i] = "ab\xff"[r.IntN(3)]
+		}
+		return letters
+	}
+	for range 5000 {
+		data, part := text(r.IntN(200)), text(1+r.IntN(7))
+		if got, want := Index(data, part), bytes.Index(data, part); got != want {
+			t.Fatalf("%q is at %d of %q, not at %d", part, want, data, got)
 		}
 	}
 }

@@ -766,64 +766,64 @@ loop:
 // func intsBetweenAVX2(dst *byte, v *byte, low int64, high int64)
 // Requires: AVX, AVX2
 TEXT ·intsBetweenAVX2(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         v+8(FP), CX
+	MOVQ         v+8(FP), AX
 	VBROADCASTSD low+16(FP), Y0
 	VBROADCASTSD high+24(FP), Y1
+	MOVQ         dst+0(FP), CX
 	XORQ         DX, DX
 
 loop:
 	XORQ      BX, BX
-	VMOVDQU   (CX)(DX*1), Y2
+	VMOVDQU   (AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x00, SI
 	ORL       SI, BX
-	VMOVDQU   32(CX)(DX*1), Y2
+	VMOVDQU   32(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x04, SI
 	ORL       SI, BX
-	VMOVDQU   64(CX)(DX*1), Y2
+	VMOVDQU   64(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x08, SI
 	ORL       SI, BX
-	VMOVDQU   96(CX)(DX*1), Y2
+	VMOVDQU   96(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x0c, SI
 	ORL       SI, BX
-	VMOVDQU   128(CX)(DX*1), Y2
+	VMOVDQU   128(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x10, SI
 	ORL       SI, BX
-	VMOVDQU   160(CX)(DX*1), Y2
+	VMOVDQU   160(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x14, SI
 	ORL       SI, BX
-	VMOVDQU   192(CX)(DX*1), Y2
+	VMOVDQU   192(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x18, SI
 	ORL       SI, BX
-	VMOVDQU   224(CX)(DX*1), Y2
+	VMOVDQU   224(AX)(DX*1), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VPCMPGTQ  Y1, Y2, Y2
 	VPOR      Y3, Y2, Y2
@@ -831,8 +831,8 @@ loop:
 	SHLL      $0x1c, SI
 	ORL       SI, BX
 	NOTL      BX
-	MOVL      BX, (AX)
-	ADDQ      $0x04, AX
+	MOVL      BX, (CX)
+	ADDQ      $0x04, CX
 	ADDQ      $0x00000100, DX
 	CMPQ      DX, $0x00002000
 	JB        loop
@@ -842,72 +842,72 @@ loop:
 // func floatsBetweenAVX2(dst *byte, v *byte, low float64, high float64)
 // Requires: AVX
 TEXT ·floatsBetweenAVX2(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         v+8(FP), CX
+	MOVQ         v+8(FP), AX
 	VBROADCASTSD low+16(FP), Y0
 	VBROADCASTSD high+24(FP), Y1
+	MOVQ         dst+0(FP), CX
 	XORQ         DX, DX
 
 loop:
 	XORQ      BX, BX
-	VMOVDQU   (CX)(DX*1), Y2
+	VMOVDQU   (AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x00, SI
 	ORL       SI, BX
-	VMOVDQU   32(CX)(DX*1), Y2
+	VMOVDQU   32(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x04, SI
 	ORL       SI, BX
-	VMOVDQU   64(CX)(DX*1), Y2
+	VMOVDQU   64(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x08, SI
 	ORL       SI, BX
-	VMOVDQU   96(CX)(DX*1), Y2
+	VMOVDQU   96(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x0c, SI
 	ORL       SI, BX
-	VMOVDQU   128(CX)(DX*1), Y2
+	VMOVDQU   128(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x10, SI
 	ORL       SI, BX
-	VMOVDQU   160(CX)(DX*1), Y2
+	VMOVDQU   160(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x14, SI
 	ORL       SI, BX
-	VMOVDQU   192(CX)(DX*1), Y2
+	VMOVDQU   192(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x18, SI
 	ORL       SI, BX
-	VMOVDQU   224(CX)(DX*1), Y2
+	VMOVDQU   224(AX)(DX*1), Y2
 	VCMPPD    $0x02, Y2, Y0, Y3
 	VCMPPD    $0x02, Y1, Y2, Y2
 	VANDPD    Y3, Y2, Y2
 	VMOVMSKPD Y2, SI
 	SHLL      $0x1c, SI
 	ORL       SI, BX
-	MOVL      BX, (AX)
-	ADDQ      $0x04, AX
+	MOVL      BX, (CX)
+	ADDQ      $0x04, CX
 	ADDQ      $0x00000100, DX
 	CMPQ      DX, $0x00002000
 	JB        loop
@@ -1072,5 +1072,397 @@ loop:
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, $0x00002000
 	JB      loop
+	VZEROUPPER
+	RET
+
+// func addIntsAVX2(dst *byte, a *byte, b *byte) uint32
+// Requires: AVX, AVX2
+TEXT ·addIntsAVX2(SB), NOSPLIT, $0-28
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU   (CX)(BX*1), Y1
+	VMOVDQU   (DX)(BX*1), Y2
+	VPADDQ    Y2, Y1, Y3
+	VMOVDQU   Y3, (AX)(BX*1)
+	VPXOR     Y3, Y1, Y1
+	VPXOR     Y3, Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	ADDQ      $0x00000020, BX
+	CMPQ      BX, $0x00002000
+	JB        loop
+	VMOVMSKPD Y0, AX
+	MOVL      AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func subIntsAVX2(dst *byte, a *byte, b *byte) uint32
+// Requires: AVX, AVX2
+TEXT ·subIntsAVX2(SB), NOSPLIT, $0-28
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU   (CX)(BX*1), Y1
+	VMOVDQU   (DX)(BX*1), Y2
+	VPSUBQ    Y2, Y1, Y3
+	VMOVDQU   Y3, (AX)(BX*1)
+	VPXOR     Y1, Y2, Y2
+	VPXOR     Y3, Y1, Y1
+	VPAND     Y2, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	ADDQ      $0x00000020, BX
+	CMPQ      BX, $0x00002000
+	JB        loop
+	VMOVMSKPD Y0, AX
+	MOVL      AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func mulSmallAVX2(dst *byte, a *byte, b *byte) uint32
+// Requires: AVX, AVX2
+TEXT ·mulSmallAVX2(SB), NOSPLIT, $0-28
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU      (CX)(BX*1), Y2
+	VMOVDQU      (DX)(BX*1), Y3
+	VPMULDQ      Y3, Y2, Y4
+	VMOVDQU      Y4, (AX)(BX*1)
+	VPADDQ       Y1, Y2, Y2
+	VPOR         Y2, Y0, Y0
+	VPADDQ       Y1, Y3, Y3
+	VPOR         Y3, Y0, Y0
+	ADDQ         $0x00000020, BX
+	CMPQ         BX, $0x00002000
+	JB           loop
+	VPSRLQ       $0x20, Y0, Y0
+	MOVQ         $0x0000000000000000, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y1, Y0, Y0
+	VMOVMSKPD    Y0, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func scaleAVX2(values []int64, step uint64, base int64)
+// Requires: AVX, AVX2
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	SHLQ         $0x03, CX
+	VBROADCASTSD step+24(FP), Y0
+	VBROADCASTSD base+32(FP), Y1
+	XORQ         DX, DX
+
+loop:
+	VPMULUDQ (AX)(DX*1), Y0, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVDQU  Y2, (AX)(DX*1)
+	ADDQ     $0x00000020, DX
+	CMPQ     DX, CX
+	JB       loop
+	VZEROUPPER
+	RET
+
+// func intsGreaterAVX2(dst *byte, a *byte, b *byte)
+// Requires: AVX, AVX2
+TEXT ·intsGreaterAVX2(SB), NOSPLIT, $0-24
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	XORQ BX, BX
+
+loop:
+	XORQ      SI, SI
+	VMOVDQU   (AX)(BX*1), Y0
+	VMOVDQU   (CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x00, DI
+	ORL       DI, SI
+	VMOVDQU   32(AX)(BX*1), Y0
+	VMOVDQU   32(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x04, DI
+	ORL       DI, SI
+	VMOVDQU   64(AX)(BX*1), Y0
+	VMOVDQU   64(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x08, DI
+	ORL       DI, SI
+	VMOVDQU   96(AX)(BX*1), Y0
+	VMOVDQU   96(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x0c, DI
+	ORL       DI, SI
+	VMOVDQU   128(AX)(BX*1), Y0
+	VMOVDQU   128(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x10, DI
+	ORL       DI, SI
+	VMOVDQU   160(AX)(BX*1), Y0
+	VMOVDQU   160(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x14, DI
+	ORL       DI, SI
+	VMOVDQU   192(AX)(BX*1), Y0
+	VMOVDQU   192(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x18, DI
+	ORL       DI, SI
+	VMOVDQU   224(AX)(BX*1), Y0
+	VMOVDQU   224(CX)(BX*1), Y1
+	VPCMPGTQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x1c, DI
+	ORL       DI, SI
+	MOVL      SI, (DX)
+	ADDQ      $0x04, DX
+	ADDQ      $0x00000100, BX
+	CMPQ      BX, $0x00002000
+	JB        loop
+	VZEROUPPER
+	RET
+
+// func floatsGreaterAVX2(dst *byte, a *byte, b *byte)
+// Requires: AVX
+TEXT ·floatsGreaterAVX2(SB), NOSPLIT, $0-24
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	XORQ BX, BX
+
+loop:
+	XORQ      SI, SI
+	VMOVDQU   (AX)(BX*1), Y0
+	VMOVDQU   (CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x00, DI
+	ORL       DI, SI
+	VMOVDQU   32(AX)(BX*1), Y0
+	VMOVDQU   32(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x04, DI
+	ORL       DI, SI
+	VMOVDQU   64(AX)(BX*1), Y0
+	VMOVDQU   64(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x08, DI
+	ORL       DI, SI
+	VMOVDQU   96(AX)(BX*1), Y0
+	VMOVDQU   96(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x0c, DI
+	ORL       DI, SI
+	VMOVDQU   128(AX)(BX*1), Y0
+	VMOVDQU   128(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x10, DI
+	ORL       DI, SI
+	VMOVDQU   160(AX)(BX*1), Y0
+	VMOVDQU   160(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x14, DI
+	ORL       DI, SI
+	VMOVDQU   192(AX)(BX*1), Y0
+	VMOVDQU   192(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x18, DI
+	ORL       DI, SI
+	VMOVDQU   224(AX)(BX*1), Y0
+	VMOVDQU   224(CX)(BX*1), Y1
+	VCMPPD    $0x01, Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x1c, DI
+	ORL       DI, SI
+	MOVL      SI, (DX)
+	ADDQ      $0x04, DX
+	ADDQ      $0x00000100, BX
+	CMPQ      BX, $0x00002000
+	JB        loop
+	VZEROUPPER
+	RET
+
+// func blendAVX2(dst *byte, a *byte, b *byte, fromA *byte, lanes *byte)
+// Requires: AVX
+TEXT ·blendAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ lanes+32(FP), BX
+	MOVQ fromA+24(FP), SI
+	XORQ DI, DI
+
+loop:
+	MOVWQZX   (SI), R8
+	MOVQ      R8, R9
+	ANDQ      $0x0f, R9
+	SHRQ      $0x04, R8
+	SHLQ      $0x05, R9
+	VMOVDQU   (DX)(DI*1), Y0
+	VMOVDQU   (BX)(R9*1), Y1
+	VBLENDVPD Y1, (CX)(DI*1), Y0, Y0
+	VMOVDQU   Y0, (AX)(DI*1)
+	MOVQ      R8, R9
+	ANDQ      $0x0f, R9
+	SHRQ      $0x04, R8
+	SHLQ      $0x05, R9
+	VMOVDQU   32(DX)(DI*1), Y0
+	VMOVDQU   (BX)(R9*1), Y1
+	VBLENDVPD Y1, 32(CX)(DI*1), Y0, Y0
+	VMOVDQU   Y0, 32(AX)(DI*1)
+	MOVQ      R8, R9
+	ANDQ      $0x0f, R9
+	SHRQ      $0x04, R8
+	SHLQ      $0x05, R9
+	VMOVDQU   64(DX)(DI*1), Y0
+	VMOVDQU   (BX)(R9*1), Y1
+	VBLENDVPD Y1, 64(CX)(DI*1), Y0, Y0
+	VMOVDQU   Y0, 64(AX)(DI*1)
+	MOVQ      R8, R9
+	ANDQ      $0x0f, R9
+	SHRQ      $0x04, R8
+	SHLQ      $0x05, R9
+	VMOVDQU   96(DX)(DI*1), Y0
+	VMOVDQU   (BX)(R9*1), Y1
+	VBLENDVPD Y1, 96(CX)(DI*1), Y0, Y0
+	VMOVDQU   Y0, 96(AX)(DI*1)
+	ADDQ      $0x02, SI
+	ADDQ      $0x00000080, DI
+	CMPQ      DI, $0x00002000
+	JB        loop
+	VZEROUPPER
+	RET
+
+// func expandAVX2(dst *byte, packed *byte, rows *byte, sources *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·expandAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ packed+8(FP), CX
+	MOVQ sources+24(FP), DX
+	MOVQ rows+16(FP), BX
+	XORQ SI, SI
+
+loop:
+	MOVWQZX (BX), DI
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	LEAQ    (CX)(R9*8), CX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  (CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	LEAQ    (CX)(R9*8), CX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  (CX), Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*1)
+	LEAQ    (CX)(R9*8), CX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, DI
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  (CX), Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*1)
+	LEAQ    (CX)(DI*8), CX
+	ADDQ    $0x02, BX
+	ADDQ    $0x00000080, SI
+	CMPQ    SI, $0x00002000
+	JB      loop
+	VZEROUPPER
+	RET
+
+// func indexAVX2(data *byte, places int, part *byte, last int) int
+// Requires: AVX, AVX2
+TEXT ·indexAVX2(SB), NOSPLIT, $0-40
+	MOVQ         data+0(FP), AX
+	MOVQ         places+8(FP), CX
+	MOVQ         part+16(FP), DX
+	MOVQ         last+24(FP), BX
+	VPBROADCASTB (DX), Y0
+	VPBROADCASTB (DX)(BX*1), Y1
+	XORQ         R9, R9
+
+loop:
+	LEAQ     (AX)(R9*1), DI
+	VPCMPEQB (DI), Y0, Y2
+	VPCMPEQB (DI)(BX*1), Y1, Y3
+	MOVQ     BX, R8
+
+narrow:
+	VPAND        Y3, Y2, Y2
+	VPMOVMSKB    Y2, SI
+	TESTL        SI, SI
+	JZ           next
+	DECQ         R8
+	JLE          match
+	VPBROADCASTB (DX)(R8*1), Y3
+	VPCMPEQB     (DI)(R8*1), Y3, Y3
+	JMP          narrow
+
+next:
+	ADDQ $0x20, R9
+	CMPQ R9, CX
+	JB   loop
+	JMP  end
+
+match:
+	BSFL SI, R8
+	ADDQ R8, R9
+
+end:
+	MOVQ R9, ret+32(FP)
 	VZEROUPPER
 	RET

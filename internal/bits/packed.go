@@ -149,9 +149,13 @@ func (p *Packed) Unpack(dst []int64, first int) {
 		width := int(p.Width)
 		body := dst[i : i+(len(dst)-i)&^7]
 		data := p.Data[(first+i)/8*width:][:len(body)/8*width+padding]
-		if p.Step == 1 {
+		switch {
+		case p.Step == 1:
 			unpackAVX2(body, &data[0], &unpackPlans[width], p.Min)
-		} else {
+		case p.Step < 1<<32 && width <= 32:
+			unpackAVX2(body, &data[0], &unpackPlans[width], 0)
+			scaleAVX2(body, p.Step, p.Min)
+		default:
 			unpackAVX2(body, &data[0], &unpackPlans[width], 0)
 			base, step := p.Min, int64(p.Step)
 			for rest := body; len(rest) >= 4; rest = rest[4:] {

@@ -64,3 +64,30 @@ func prefetchAVX2(data []byte)
 
 //go:noescape
 func digitsAVX2(groups *Groups)
+
+//go:noescape
+func addIntsAVX2(dst, a, b *Ints) uint32
+
+//go:noescape
+func subIntsAVX2(dst, a, b *Ints) uint32
+
+//go:noescape
+func mulSmallAVX2(dst, a, b *Ints) uint32
+
+//go:noescape
+func scaleAVX2(values []int64, step uint64, base int64)
+
+//go:noescape
+func intsGreaterAVX2(dst *Mask, a, b *Ints)
+
+//go:noescape
+func floatsGreaterAVX2(dst *Mask, a, b *Floats)
+
+//go:noescape
+func blendAVX2(dst, a, b *Ints, fromA *Mask, lanes *[16][4]int64)
+
+//go:noescape
+func expandAVX2(dst *Ints, packed *int64, rows *Mask, sources *[16][8]uint32)
+
+//go:noescape
+func indexAVX2(data *byte, places int, part *byte, last int) int

@@ -20,4 +20,13 @@ var (
 	floatsBetweenAVX2                  func(dst *Mask, v *Floats, low, high float64)
 	convertAVX2                        func(dst *Floats, v *Ints, factor float64)
 	addAVX2, subAVX2, mulAVX2, divAVX2 func(dst, a, b *Floats)
+	addIntsAVX2                        func(dst, a, b *Ints) uint32
+	subIntsAVX2                        func(dst, a, b *Ints) uint32
+	mulSmallAVX2                       func(dst, a, b *Ints) uint32
+	scaleAVX2                          func(values []int64, step uint64, base int64)
+	intsGreaterAVX2                    func(dst *Mask, a, b *Ints)
+	floatsGreaterAVX2                  func(dst *Mask, a, b *Floats)
+	blendAVX2                          func(dst, a, b *Ints, fromA *Mask, lanes *[16][4]int64)
+	expandAVX2                         func(dst *Ints, packed *int64, rows *Mask, sources *[16][8]uint32)
+	indexAVX2                          func(data *byte, places int, part *byte, last int) int
 )

@@ -59,6 +59,25 @@ func between[T int64 | float64](dst *Mask, values []T, low, high T) {
 	}
 }
 
+// Greater stores in dst the rows where v is above other.
+func (v *Floats) Greater(dst *Mask, other *Floats) {
+	if vector {
+		floatsGreaterAVX2(dst, v, other)
+		return
+	}
+	greater(dst, v[:], other[:])
+}
+
+func greater[T int64 | float64](dst *Mask, a, b []T) {
+	for i := range dst {
+		var word uint64
+		for bit, v := range a[i*64:][:64] {
+			word |= Bit(v > b[i*64+bit]) << (bit & 63)
+		}
+		dst[i] = word
+	}
+}
+
 // Bit is 1 for true and 0 for false, and compiles to no branch.
 func Bit(b bool) uint64 {
 	if b {

@@ -20,6 +20,8 @@ func main() {
 	blockKernels()
 	packedKernels()
 	vectorKernels()
+	intKernels()
+	index()
 	Generate()
 }
 

@@ -123,16 +123,24 @@ func spread(name string) reg.VecVirtual {
 	return v
 }
 
-// between gathers a bit for each value from test, which leaves its answer in v.
+// between gives each value to test, which leaves its answer in v.
 func between(name, signature string, inverted bool, test func(v, low, high, other reg.VecVirtual)) {
 	kernel(name+"Between", signature)
-	dst, values, low, high := argument("dst"), argument("v"), spread("low"), spread("high")
+	values, low, high := argument("v"), spread("low"), spread("high")
+	gatherSigns(argument("dst"), inverted, func(i reg.Register, offset int) reg.VecVirtual {
+		v := load(at(values, i, offset))
+		test(v, low, high, YMM())
+		return v
+	})
+}
+
+// gatherSigns makes a mask of the answers for every four values of a chunk.
+func gatherSigns(dst reg.Register, inverted bool, answer func(i reg.Register, offset int) reg.VecVirtual) {
 	loop(U32(chunkBytes), 256, func(i reg.Register) {
 		word := zero().As32()
 		for k := range 8 {
-			v, four := load(at(values, i, 32*k)), GP32()
-			test(v, low, high, YMM())
-			VMOVMSKPD(v, four)
+			four := GP32()
+			VMOVMSKPD(answer(i, 32*k), four)
 			SHLL(U8(4*k), four)
 			ORL(four, word)
 		}
