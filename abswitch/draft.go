@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"profiled/internal/vfs"
 )
 
 // Draft is new files on their way into the manifest. It is safe for concurrent use until Commit or Abandon.
@@ -67,23 +69,21 @@ func (d *Draft) Commit(edit func(*Manifest) error) error {
 	}
 	next.NextFile = int(s.nextFile.Load())
 	if err := s.write(next); err != nil {
-		// The new manifest may have reached the disk all the same. Unless the old one is safely back, the draft's
-		// files stay, for the next start to keep or sweep.
-		if s.write(s.current.Manifest) != nil {
+		if errors.Is(err, vfs.ErrUnsure) && s.confirm() != nil { // the manifest on the disk may need the files
+			s.addStrays(d.names...)
 			d.names = nil
 		}
 		return err
 	}
 	s.publish(next)
 	d.names = slices.DeleteFunc(d.names, func(name string) bool { return s.current.files[name] != nil })
+	_ = s.sweep() // the next commit tries again
 	return nil
 }
 
-// Abandon removes the draft's files, unless they were committed. Any that it cannot, the next start sweeps.
+// Abandon removes the draft's files, unless they were committed.
 func (d *Draft) Abandon() {
 	_ = d.syncing.Wait()
-	for _, name := range d.names {
-		_ = d.store.dir.Remove(name)
-	}
+	_ = d.store.remove(d.names...)
 	d.names = nil
 }

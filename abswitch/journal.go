@@ -16,11 +16,16 @@ type Journal struct {
 	// Size is how much has been appended.
 	Size    int
 	name    string
+	store   *Store
 	file    vfs.File
 	pending []byte
 }
 
-const recordHead = 16
+const (
+	recordHead = 16
+	// joined is set in the kind of a record that shares its sync with the one before.
+	joined = 1 << 31
+)
 
 // StartJournal adds an empty file to the write-ahead log. A process never appends to one that it did not start, whose
 // end may be torn.
@@ -30,17 +35,23 @@ func (s *Store) StartJournal() (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	draft := s.Begin()
+	draft.names = []string{name}
+	defer draft.Abandon()
 	if err = file.Sync(); err == nil {
-		err = s.Commit(func(m *Manifest) error { m.Journals = append(m.Journals, name); return nil })
+		err = draft.Commit(func(m *Manifest) error { m.Journals = append(m.Journals, name); return nil })
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Journal{name: name, file: file}, nil
+	return &Journal{name: name, store: s, file: file}, nil
 }
 
 // Add queues a record for the next Sync.
 func (j *Journal) Add(kind uint32, content []byte) {
+	if len(j.pending) > 0 {
+		kind |= joined
+	}
 	head := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(content))), kind)
 	head = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(head, pieces.Checksum(head)), pieces.Checksum(content))
 	j.pending = append(append(append(j.pending, head...), content...), make([]byte, -len(content)&7)...)
@@ -48,7 +59,12 @@ func (j *Journal) Add(kind uint32, content []byte) {
 
 // Sync makes the queued records durable. After an error the journal must not be used again.
 func (j *Journal) Sync() error {
-	_, err := j.file.Write(j.pending)
+	j.store.committing.Lock()
+	err := j.store.confirm() // the manifest of a checkpoint that failed would not list this file
+	if j.store.committing.Unlock(); err != nil {
+		return err
+	}
+	_, err = j.file.Write(j.pending)
 	if j.Size, j.pending = j.Size+len(j.pending), j.pending[:0]; err != nil {
 		return err
 	}
@@ -75,8 +91,8 @@ func (s *Snapshot) Replay(apply func(path string, kind uint32, content []byte) e
 	return size, nil
 }
 
-// Records passes on the records of one journal. A bad one at the end of a file that is not sealed was never
-// acknowledged; any other is damage. It needs a guard.
+// Records passes on the records of one journal. If it is not sealed, a bad one among those of its last sync was never
+// acknowledged: a disk saves them in any order. Any other is damage. It needs a guard.
 func (m *Manifest) Records(name, path string, data []byte, apply func(path string, kind uint32, content []byte) error) error {
 	size, sealed := m.Sealed[name]
 	if sealed && size != len(data) {
@@ -84,13 +100,13 @@ func (m *Manifest) Records(name, path string, data []byte, apply func(path strin
 	}
 	rest := data
 	for kind, content, ok := record(rest); ok; kind, content, ok = record(rest) {
-		if err := apply(path, kind, content); err != nil {
+		if err := apply(path, kind&^joined, content); err != nil {
 			return err
 		}
 		rest = rest[min(recordHead+len(content)+-len(content)&7, len(rest)):]
 	}
 	for at := 0; at < len(rest); at += 8 {
-		if _, _, ok := record(rest[at:]); ok || sealed {
+		if kind, _, ok := record(rest[at:]); ok && kind&joined == 0 || sealed {
 			return &pieces.Damage{Path: path, Cause: fmt.Sprintf("the record at byte %d fails its checksum", len(data)-len(rest))}
 		}
 	}

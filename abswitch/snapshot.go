@@ -1,10 +1,7 @@
 package abswitch
 
 import (
-	"context"
-	"slices"
 	"sync"
-	"time"
 
 	"profiled/internal/parallel"
 	"profiled/internal/pieces"
@@ -88,24 +85,6 @@ func (s *Snapshot) Retain() {
 	s.pins++
 }
 
-// AwaitRemovals returns once the files that the manifest has stopped listing are gone, which waits for the requests
-// that still read them, or once ctx ends.
-func (s *Store) AwaitRemovals(ctx context.Context) {
-	s.mu.Lock()
-	var outgoing []string
-	for name := range s.files {
-		if s.current.files[name] == nil {
-			outgoing = append(outgoing, name)
-		}
-	}
-	s.mu.Unlock()
-	for ; len(outgoing) > 0 && ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
-		s.mu.Lock()
-		outgoing = slices.DeleteFunc(outgoing, func(name string) bool { return !s.files[name] })
-		s.mu.Unlock()
-	}
-}
-
 // Release ends a Pin.
 func (s *Snapshot) Release() {
 	s.store.mu.Lock()
@@ -122,10 +101,10 @@ func (s *Snapshot) Release() {
 	if len(unused) == 0 {
 		return
 	}
-	// Freeing a large file takes a while, which should delay no query. What fails here, the next start sweeps.
+	// Freeing a large file takes a while, which should delay no query.
 	s.store.removing.Go(func() {
 		for name, f := range unused {
-			_, _ = f.unmap(), s.store.dir.Remove(name)
+			_, _ = f.unmap(), s.store.remove(name)
 			s.store.mu.Lock()
 			delete(s.store.files, name)
 			s.store.mu.Unlock()

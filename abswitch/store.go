@@ -22,6 +22,10 @@ type Store struct {
 	// files are all that any snapshot has listed, until they are removed.
 	files    map[string]bool
 	removing sync.WaitGroup
+	// unsure, under committing, says that a commit has failed so late that its manifest may be the one on the disk.
+	unsure bool
+	// strays, under mu, are files that nothing needs but such a manifest, or that could not be removed.
+	strays []string
 }
 
 var dataFile = regexp.MustCompile(`^\d{8,}\.[a-z]+$`)
@@ -74,7 +78,10 @@ func (s *Store) write(manifest *Manifest) error {
 	if err != nil {
 		return err
 	}
-	return vfs.Replace(s.dir, ManifestName, encoded)
+	if err = vfs.Replace(s.dir, ManifestName, encoded); err == nil || errors.Is(err, vfs.ErrUnsure) {
+		s.unsure = err != nil
+	}
+	return err
 }
 
 // Commit edits a copy of the manifest and makes it durable and current. If edit fails, nothing changes.

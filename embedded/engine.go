@@ -28,6 +28,7 @@ type Engine struct {
 	reserved    *reservation
 	journal     journal
 	expiry      *time.Timer
+	upkeep      upkeep
 }
 
 // Open opens the store in dir, or creates it with the given zone. The caller holds the directory's lock.
@@ -47,6 +48,7 @@ func Open(dir vfs.Dir, zone string) (*Engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
+	e.startUpkeep()
 	e.writing.Lock()
 	defer e.writing.Unlock()
 	e.expiry = time.AfterFunc(time.Minute, e.expireOnTime)
@@ -54,7 +56,7 @@ func Open(dir vfs.Dir, zone string) (*Engine, error) {
 }
 
 // Close implements engine.Engine.
-func (e *Engine) Close() error { return errors.Join(e.closeJournal(), e.store.Close()) }
+func (e *Engine) Close() error { return errors.Join(e.stopUpkeep(), e.closeJournal(), e.store.Close()) }
 
 // Zone implements engine.Engine.
 func (e *Engine) Zone() *time.Location { return e.zone }

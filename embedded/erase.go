@@ -15,8 +15,13 @@ import (
 func (e *Engine) Erase(ids []string) (known int, err error) {
 	e.writing.Lock()
 	defer e.writing.Unlock()
-	if len(e.current.liveParts()) > 0 {
-		e.tidy() // a replay of the write-ahead log would skip their events, so sums would change with a restart
+	// A replay of the write-ahead log would skip their events, so sums would change with a restart. And no purge would
+	// know of them if they were only in a record that was refused.
+	if len(e.current.liveParts()) > 0 || e.journal.failed {
+		if err := parallel.Guard(e.checkpoint); err != nil {
+			return 0, err
+		}
+		signal(e.upkeep.merges)
 	}
 	err = e.changeErased(func(erased *tagstore.Erased, ordinals []uint32) *tagstore.Erased {
 		all := roaring.Or(erased.Ordinals, roaring.BitmapOf(ordinals...))

@@ -2,15 +2,14 @@ package embedded
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"profiled/abswitch"
 	"profiled/column"
+	"profiled/internal/fault"
 	"profiled/internal/parallel"
 	"profiled/tagstore"
 )
@@ -27,9 +26,16 @@ const (
 	checkpointBytes = 32 << 20
 	closingBytes    = 1 << 20
 	mostJournals    = 8
-	mostLiveParts   = 200
+	checkpointParts = 200
 	settledParts    = 4
 	settleAfter     = 200 * time.Millisecond
+)
+
+// Writes go on during a checkpoint, until the log has mostBehind times what calls for one. Then they wait for it, but not
+// for longer than patience.
+const (
+	mostBehind = 4
+	patience   = 5 * time.Second
 )
 
 // journal is the write-ahead log and those who wait for it.
@@ -42,6 +48,11 @@ type journal struct {
 	saved  map[*tagstore.Patch]string
 	settle *time.Timer
 	closed bool
+	// failed says that the log may end in records that were refused, and replayed that it has some from an earlier
+	// process, which may have ended before it synced them.
+	failed, replayed bool
+	// emptying is closed by the next checkpoint.
+	emptying chan struct{}
 
 	mu    sync.Mutex
 	queue []*entry
@@ -51,16 +62,33 @@ type journal struct {
 type entry struct {
 	kind    uint32
 	receipt *tagstore.Receipt
-	// apply changes the next state, and returns the record that would do so again. On an error it changes nothing.
+	// apply changes the next state, and returns the record that would do so again, or nil if the store has it already.
+	// On an error it changes nothing.
 	apply func(next *state) ([]byte, error)
 
 	done     bool
 	repeated bool
-	err      error
+	// held, if the log was too long to take it, is closed once that has changed.
+	held chan struct{}
+	err  error
 }
 
-// append makes an entry durable and visible. Whoever gets the lock first does so for all who wait, with one sync.
+// append makes an entry durable and visible, unless the store is too far behind.
 func (e *Engine) append(request *entry) error {
+	giveUp := time.Now().Add(patience)
+	for e.offer(request); request.held != nil && request.err == nil; e.offer(request) {
+		select {
+		case <-request.held:
+			request.done, request.held = false, nil
+		case <-time.After(time.Until(giveUp)):
+			return fault.Busy.Errorf("checkpoints and merges have fallen behind the writes; try again shortly. Nothing changed")
+		}
+	}
+	return request.err
+}
+
+// offer queues an entry. Whoever gets the lock first deals with all who wait, with one sync.
+func (e *Engine) offer(request *entry) {
 	j := &e.journal
 	j.mu.Lock()
 	j.queue = append(j.queue, request)
@@ -68,7 +96,7 @@ func (e *Engine) append(request *entry) error {
 	e.writing.Lock()
 	defer e.writing.Unlock()
 	if request.done {
-		return request.err
+		return
 	}
 	j.mu.Lock()
 	group := j.queue
@@ -80,15 +108,23 @@ func (e *Engine) append(request *entry) error {
 			member.err = err
 		}
 	}
-	return request.err
+	if e.outgrown(e.current, 1) {
+		signal(e.upkeep.checkpoints)
+	}
+}
+
+// outgrown reports whether the log has so many times what calls for a checkpoint.
+func (e *Engine) outgrown(st *state, times int) bool {
+	return e.journal.size > times*checkpointBytes || len(st.liveParts()) > times*checkpointParts
 }
 
 func (e *Engine) appendGroup(group []*entry) (err error) {
 	j := &e.journal
-	if j.size > checkpointBytes || len(e.current.liveParts()) > mostLiveParts || j.file == nil && len(e.current.pin.Journals) >= mostJournals {
+	if j.failed || j.file == nil && len(e.current.pin.Journals) >= mostJournals {
 		if err := e.checkpoint(); err != nil {
 			return err
 		}
+		signal(e.upkeep.merges)
 	}
 	if j.file == nil {
 		if j.file, err = e.store.StartJournal(); err != nil {
@@ -99,11 +135,16 @@ func (e *Engine) appendGroup(group []*entry) (err error) {
 	next, receipts := e.next(), new(tagstore.Receipts)
 	next.patches = maps.Clone(next.patches)
 	for _, request := range group {
-		if request.repeated, request.err = repeats(request.receipt, &j.receipts, receipts); request.repeated || request.err != nil {
+		if e.outgrown(next, mostBehind) {
+			request.held = j.emptying
 			continue
 		}
 		var record []byte
-		if request.err = parallel.Guard(func() (err error) { record, err = request.apply(next); return err }); request.err != nil || record == nil {
+		if request.repeated, request.err = repeats(request.receipt, &j.receipts, receipts); !request.repeated && request.err == nil {
+			request.err = parallel.Guard(func() (err error) { record, err = request.apply(next); return err })
+		}
+		if request.err != nil || record == nil {
+			request.repeated = request.err == nil
 			continue
 		}
 		if j.file.Add(request.kind, record); request.receipt != nil {
@@ -115,7 +156,7 @@ func (e *Engine) appendGroup(group []*entry) (err error) {
 	if j.size += j.file.Size - before; err != nil {
 		// The records may be on the disk all the same. The next write checkpoints, which drops them for good.
 		_ = j.file.Close()
-		j.file, j.size = nil, checkpointBytes+1
+		j.file, j.failed = nil, true
 		return err
 	}
 	j.receipts.AddAll(receipts)
@@ -124,6 +165,19 @@ func (e *Engine) appendGroup(group []*entry) (err error) {
 		j.settle = time.AfterFunc(settleAfter, e.settle)
 	}
 	j.settle.Reset(settleAfter)
+	for _, request := range group {
+		if request.repeated {
+			request.err = parallel.Guard(e.secureReplayed)
+		}
+	}
+	return nil
+}
+
+// secureReplayed comes before any answer that the store has a write already. It needs the writing lock.
+func (e *Engine) secureReplayed() error {
+	if e.journal.replayed {
+		return e.checkpoint()
+	}
 	return nil
 }
 
@@ -144,7 +198,7 @@ func (e *Engine) settle() {
 	if e.journal.closed {
 		return
 	} else if len(e.current.liveParts()) > settledParts {
-		e.tidy()
+		signal(e.upkeep.checkpoints)
 	}
 	next := e.next()
 	next.patches = map[string]*tagstore.Patch{}
@@ -190,92 +244,18 @@ func (e *Engine) recover() (err error) {
 		_, err = e.applyUpdates(context.Background(), next, updates)
 		return err
 	})
+	j.replayed, j.emptying = j.size > 0, make(chan struct{})
 	e.publish(next)
 	return err
 }
 
-// Compact makes a checkpoint now.
-func (e *Engine) Compact() error {
+func (e *Engine) closeJournal() error {
 	e.writing.Lock()
 	defer e.writing.Unlock()
-	return e.checkpoint()
-}
-
-// checkpoint needs the writing lock.
-func (e *Engine) checkpoint() error { return e.checkpointWith(e.store.Begin(), e.next()) }
-
-func (e *Engine) checkpointWith(draft *abswitch.Draft, next *state) error {
-	saved := map[*tagstore.Patch]string{}
-	err := e.commitLocked(draft, next, func(m *abswitch.Manifest, next *state) error {
-		patches := map[string]*tagstore.Patch{}
-		for name, patch := range next.patches {
-			kept, err := next.withoutSuperseded(patch)
-			if err != nil {
-				return err
-			} else if kept != nil {
-				patches[name] = kept
-			}
-		}
-		next.patches = patches
-		return errors.Join(e.saveEvents(m, next, draft), e.saveJournaled(m, next, draft, saved), next.saveDictionary(m, draft))
-	})
-	if err == nil {
-		e.journal.emptied(saved)
-	}
-	return err
-}
-
-// saveJournaled puts in the manifest all that the log holds but new users and events, and takes the log out of it.
-func (e *Engine) saveJournaled(m *abswitch.Manifest, next *state, draft *abswitch.Draft, saved map[*tagstore.Patch]string) (err error) {
-	m.Patches, m.Journals = nil, nil
-	for _, name := range slices.Sorted(maps.Keys(next.patches)) {
-		patch := next.patches[name]
-		if saved[patch] = e.journal.saved[patch]; saved[patch] == "" {
-			if saved[patch], err = draft.Write("patch", patch.Write); err != nil {
-				return err
-			}
-		}
-		m.Patches = append(m.Patches, saved[patch])
-	}
-	if e.journal.receipts.Len() > 0 {
-		m.Receipts, err = draft.Write("keys", e.journal.receipts.Write)
-	}
-	return err
-}
-
-func (j *journal) emptied(saved map[*tagstore.Patch]string) {
-	if j.file != nil {
-		_ = j.file.Close() // nothing needs it now
-	}
-	j.file, j.size, j.saved = nil, 0, saved
-}
-
-// withoutSuperseded drops the ops that are older than the tag in every generation that could become live.
-func (st *state) withoutSuperseded(patch *tagstore.Patch) (*tagstore.Patch, error) {
-	var versions []*tagstore.Version
-	for _, generation := range st.pin.Reachable() {
-		version, err := st.version(&generation, patch.Name)
-		if err != nil {
-			return nil, err
-		}
-		versions = append(versions, version)
-	}
-	return patch.Rewritten(func(op *tagstore.Op) bool {
-		return slices.ContainsFunc(versions, func(v *tagstore.Version) bool { return v.Counts(op) })
-	}), nil
-}
-
-func (e *Engine) closeJournal() (err error) {
-	e.writing.Lock()
-	defer e.writing.Unlock()
-	j := &e.journal
 	e.expiry.Stop()
-	if j.closed = true; j.size > closingBytes || len(e.current.liveParts()) > settledParts {
-		err = e.checkpoint()
+	if e.journal.closed = true; e.journal.file != nil {
+		_ = e.store.Seal(e.journal.file) // without it the store opens as after a crash
+		return e.journal.file.Close()
 	}
-	if j.file != nil {
-		_ = e.store.Seal(j.file) // without it the store opens as after a crash
-		err = errors.Join(err, j.file.Close())
-	}
-	return err
+	return nil
 }

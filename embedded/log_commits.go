@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -46,7 +45,7 @@ func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) e
 	base, c := *e.pin(), &eventsChange{draft: e.store.Begin(), broken: map[string]bool{}}
 	defer base.pin.Release()
 	defer c.draft.Abandon()
-	return parallel.Guard(func() (err error) {
+	err = parallel.Guard(func() (err error) {
 		if c.snapshot, err = e.editing(&base); err != nil {
 			return err
 		}
@@ -66,25 +65,20 @@ func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) e
 		if err != nil {
 			return err
 		} else if err = edit(next, c.draft); err == errUnchanged { //nolint:errorlint // it is never wrapped
-			return nil
-		} else if err = cmp.Or(err, next.completeAll(ctx, c), ctx.Err()); err != nil {
+			return e.secureReplayed()
+		} else if err != nil {
 			return err
 		}
-		if err := e.checkpointWith(c.draft, next.state); err != nil {
+		next.expire() // before completeAll, which counts the users of live parts in
+		if err := cmp.Or(next.completeAll(ctx, c), ctx.Err()); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(e.current.logs, func(log *eventLog) bool { return e.current.mergeable(log) != nil }) {
-			e.tidy() // the new parts could not be read before their commit
-		}
-		return nil
+		return e.checkpointWith(c.draft, next.state)
 	})
-}
-
-// tidy makes a checkpoint that nobody waits for. It needs the writing lock.
-func (e *Engine) tidy() {
-	if err := parallel.Guard(e.checkpoint); err != nil {
-		slog.Error("merging and expiring events", "error", err)
+	if err == nil {
+		logUpkeep(ctx, e.mergeNow(ctx)) // so that ingests cannot outrun the merges
 	}
+	return err
 }
 
 // completeAll brings every part into line with the views.
@@ -98,11 +92,7 @@ func (s *snapshot) completeAll(ctx context.Context, c *eventsChange) error {
 		} else if err != nil {
 			return err
 		}
-		for _, p := range log.parts {
-			if file := p.memory[p.File]; file != nil { // once it is in the draft it cannot be read
-				log.addUsers(events.UsersOf(file.Cells(aggregate.User.Of.Name)))
-			}
-		}
+		log.addLiveUsers(log.parts)
 		err = parallel.Each(ctx, len(log.parts), func(_, i int) error {
 			p := log.parts[i]
 			if built, ok := c.built.Load(p.File); ok && p.File != "" {
@@ -125,7 +115,7 @@ func (s *snapshot) completeAll(ctx context.Context, c *eventsChange) error {
 	return nil
 }
 
-// saveEvents expires and merges parts, and puts all logs, views and lookup tables in the manifest.
+// saveEvents expires parts, merges the live ones, and puts all logs, views and lookup tables in the manifest.
 func (e *Engine) saveEvents(m *abswitch.Manifest, next *state, draft *abswitch.Draft) error {
 	if len(next.logs)+len(next.lookups)+len(m.Logs)+len(m.Lookups) == 0 {
 		return nil
@@ -151,8 +141,12 @@ func (s *snapshot) saveLogs(m *abswitch.Manifest, draft *abswitch.Draft) error {
 	return nil
 }
 
-func (s *snapshot) saveLog(log *eventLog, draft *abswitch.Draft) (err error) {
-	if err := cmp.Or(s.saveUsers(log, draft), s.mergeParts(log, draft)); err != nil {
+func (s *snapshot) saveLog(log *eventLog, draft *abswitch.Draft) error {
+	merges, err := s.buildMerges(context.Background(), log, true, draft)
+	if log.takeMerges(merges); err == nil {
+		err = s.saveUsers(log, draft)
+	}
+	if err != nil {
 		return err
 	}
 	log.Parts = nil
@@ -173,30 +167,17 @@ func (s *snapshot) saveLog(log *eventLog, draft *abswitch.Draft) (err error) {
 	return err
 }
 
-func (s *snapshot) mergeParts(log *eventLog, draft *abswitch.Draft) error {
-	groups := s.mergeable(log)
-	m, broken := s.partMaker(log)
-	if broken != nil {
-		return nil //nolint:nilerr // the parts are right as they are
-	}
-	merged, ctx := make([]*part, len(groups)), context.Background()
-	err := parallel.Each(ctx, len(groups), func(_, i int) error {
-		frame, err := m.frame(groups[i]...)
-		if err != nil {
-			return err
+// addLiveUsers is for live parts that are about to go in a draft, where they cannot be read.
+func (log *eventLog) addLiveUsers(parts []*part) {
+	var users []*roaring.Bitmap
+	for _, p := range parts {
+		if p.live() {
+			users = append(users, events.UsersOf(p.memory[p.File].Cells(aggregate.User.Of.Name)))
 		}
-		parts, err := m.make(ctx, frame)
-		if err == nil {
-			merged[i], err = parts[0].saved(draft)
-		}
-		return err
-	})
-	gone := map[*part]bool{}
-	for _, p := range slices.Concat(groups...) {
-		gone[p] = true
 	}
-	log.parts = append(slices.DeleteFunc(log.parts, func(p *part) bool { return gone[p] }), merged...)
-	return err
+	if len(users) > 0 {
+		log.addUsers(roaring.FastOr(users...))
+	}
 }
 
 // saveUsers writes a log's users if they have changed. A part that cannot be read yet has put its own in added.
@@ -215,7 +196,7 @@ func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
 	}
 	var marks []uint64
 	for _, p := range log.parts {
-		if p.memory[p.File] != nil || log.recount && s.pin.Has(p.File) {
+		if p.live() || log.recount && s.pin.Has(p.File) {
 			file, err := s.file(p, p.File)
 			if err != nil {
 				return err
@@ -283,7 +264,7 @@ func (e *Engine) expireOnTime() {
 		return
 	}
 	if s, err := e.editing(e.next()); err == nil && s.expire() {
-		e.tidy()
+		signal(e.upkeep.checkpoints)
 	}
 	e.expiry.Reset(expireAfter)
 }

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -168,38 +167,4 @@ func (m *partMaker) frame(parts ...*part) (*events.Frame, error) {
 		}
 	}
 	return all, nil
-}
-
-// Parts of fewer than smallPart events are merged when a day has mergeAt of like size, so an event is rewritten only a
-// few times, and a day has only a few small parts.
-const (
-	smallPart = 200_000
-	mergeAt   = 4
-)
-
-// mergeable groups the parts that should become one.
-func (st *state) mergeable(log *eventLog) (groups [][]*part) {
-	days := map[int64][]*part{}
-	for _, p := range log.parts {
-		readable := p.memory != nil || st.pin.Has(p.File)
-		for _, cells := range p.Views {
-			readable = readable && (cells.Stamps == "" || p.memory[cells.Stamps] != nil || st.pin.Has(cells.Stamps))
-		}
-		if readable && p.File != "" && p.Rows < smallPart {
-			days[p.Day] = append(days[p.Day], p)
-		}
-	}
-	for _, day := range slices.Sorted(maps.Keys(days)) {
-		parts, rows, n := days[day], 0, 0
-		slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(a.Rows, b.Rows) })
-		for i := 0; i < len(parts) && rows < 4*smallPart; i++ {
-			if rows += parts[i].Rows; rows >= mergeAt*parts[i].Rows*3/4 || parts[i].Rows < smallPart/50 {
-				n = i + 1
-			}
-		}
-		if n > 1 {
-			groups = append(groups, parts[:n])
-		}
-	}
-	return groups
 }

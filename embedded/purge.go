@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -49,7 +50,9 @@ func (e *Engine) Purge(ctx context.Context, scrub func([]string) error) (result 
 	if p.draft.Abandon(); err != nil {
 		return result, err
 	}
-	e.store.AwaitRemovals(ctx)
+	if err := e.store.AwaitRemovals(ctx); err != nil {
+		return result, fmt.Errorf("the purge has taken effect, but old files remain; run it again: %w", err)
+	}
 	return result, nil
 }
 
@@ -101,7 +104,7 @@ func (e *Engine) purge(ctx context.Context, p *purge, scrub func([]string) error
 		return errors.Join(ctx.Err(), s.saveLogs(m, p.draft), p.rewriteUsers(m, dictionary), e.saveJournaled(m, next, p.draft, saved))
 	})
 	if err == nil {
-		e.journal.emptied(saved)
+		e.emptied(saved)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ package vfs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 )
 
@@ -43,6 +44,9 @@ func Write(dir Dir, name string, fill func(io.Writer) error) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// ErrUnsure marks a failure of Replace after which a crash may leave either content. After others it leaves the old.
+var ErrUnsure = errors.New("the change may be on the disk all the same")
+
 // Replace gives a file new content, durably: a crash leaves the old or the new. Files created before it are in the
 // directory by the time the new content is.
 func Replace(dir Dir, name string, content []byte) error {
@@ -54,11 +58,14 @@ func Replace(dir Dir, name string, content []byte) error {
 	if err == nil {
 		err = dir.Sync()
 	}
-	if err == nil {
-		err = dir.Rename(next, name)
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	if err = dir.Rename(next, name); err == nil {
 		err = dir.Sync()
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%w; %w", err, ErrUnsure)
+	}
+	return nil
 }
