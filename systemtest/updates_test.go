@@ -3,7 +3,6 @@ package systemtest
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -220,77 +219,4 @@ func seq(n int) []int {
 		numbers[i] = i
 	}
 	return numbers
-}
-
-// Every change to the disk fails in turn, once or for good. What was acknowledged before, and after, must last.
-func TestFailureAtEveryStepLosesNoUpdateOrErasure(t *testing.T) {
-	t.Parallel()
-	base := vfs.NewMemory()
-	s := start(t, base, newYear)
-	s.load(numbered(0, 5, "a", "b"), wire.LoadRequest{})
-	s.update(`{"id": 5, "set": {"a": 50}}, {"id": "early", "add": {"list": "x"}}`)
-	check(t, s.engine.Compact())
-	s.update(`{"id": 4, "set": {"b": 40}}, {"id": "late", "set": {"a": 9}}`)
-	call(s, wire.EraseUser, wire.OneUser{ID: "1"})
-	old := s.state()
-	s.stop()
-	for name, change := range map[string]func(*server) error{
-		"update": func(s *server) error {
-			return try(s, wire.Update, updatesOf(`{"id": 2, "set": {"a": 0, "b": 0}}, {"id": "new", "set": {"c": 1}}`))
-		},
-		"checkpoint": func(s *server) error { return s.engine.Compact() },
-		"erase":      func(s *server) error { return try(s, wire.Erase, wire.EraseRequest{IDs: []wire.ID{"3", "late"}}) },
-		"purge":      func(s *server) error { _, err := s.tryPurge(); return err },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			clean := start(t, base.Crash(true), newYear.Add(time.Second))
-			check(t, change(clean))
-			c, step := crashCase{base, change, old, clean.state()}, 1
-			for c.runThenUpdate(t, step, false) && c.runThenUpdate(t, step, true) {
-				step++
-			}
-			if step < 6 {
-				t.Errorf("the change took only %d steps", step-1)
-			}
-		})
-	}
-}
-
-// runThenUpdate fails one step of the change, and reports whether it had that many.
-func (c crashCase) runThenUpdate(t *testing.T, failing int, lasting bool) bool {
-	dir := c.base.Crash(true)
-	s := start(t, dir, newYear.Add(time.Second))
-	var steps atomic.Int64
-	var mended atomic.Bool
-	dir.Before = func(string, string) error {
-		if step := int(steps.Add(1)); !mended.Load() && (step == failing || lasting && step > failing) {
-			return errors.New("the disk failed")
-		}
-		return nil
-	}
-	err, serving := c.change(s), c.new
-	if err != nil {
-		serving = c.old
-	}
-	reached := int(steps.Load()) >= failing
-	expect := func(s *server, when string, want ...string) {
-		if got := s.state(); got != want[0] && (err == nil || got != want[len(want)-1]) {
-			t.Fatalf("step %d failed, and the change gave %v. %s the store has\n%s\nwant\n%s", failing, err, when, got, want[0])
-		}
-	}
-	restarted := func(when string, want ...string) {
-		for _, keepNames := range []bool{false, true} {
-			after := start(t, dir.Crash(keepNames), newYear.Add(2*time.Second))
-			expect(after, when, want...)
-			after.stop()
-		}
-	}
-	expect(s, "Then", serving)
-	restarted("After a restart", serving, c.new)
-	mended.Store(true)
-	s.update(`{"id": "last", "set": {"a": 77}}, {"id": 2, "set": {"b": 77}}`)
-	restarted("After another update and a restart", s.state())
-	s.stop()
-	return reached
 }

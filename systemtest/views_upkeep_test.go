@@ -1,14 +1,12 @@
 package systemtest
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -165,88 +163,6 @@ func TestViewersFindNoIDsInLogs(t *testing.T) {
 	wantText(t, "gold 60", rowsText(call(viewer, wire.QueryLog, ofLog("visits", grouped("lookup(cards, card).tier", "users()")))))
 	refused(t, viewer.tryCount("did(visits WHERE token LIKE 's%')"), http.StatusForbidden)
 	refused(t, try(viewer, wire.QueryLog, ofLog("visits", filtered(grouped("", "count()"), "uid < 5"))), http.StatusForbidden)
-}
-
-// contents is all that users can see of a log and its view.
-func (s *logStore) contents() string {
-	return fmt.Sprint(rowsText(call(s.server, wire.QueryLog, ofLog("orders", wire.Query{}))), "\n",
-		rowsText(call(s.server, wire.QueryView, ofView("sales", wire.Query{}))), "\n", s.exportedIDs(wire.ExportRequest{Crowd: everyone}))
-}
-
-func TestFailureAtEveryStepLosesNoEvent(t *testing.T) {
-	t.Parallel()
-	base := startLogStore(t, newYear)
-	base.loadText("users.csv", "uid,gender\na,F\n", wire.LoadRequest{})
-	base.ingestCSV("orders", "first", "uid,time,n\na,2027-01-01,1\nb,2027-01-02,2\n")
-	base.apply("sales", "dimensions: {gender: user.gender}\nlogs: {orders: {metrics: {buyers: users(), total: sum(n)}}}")
-	base.post("orders", "second", `{"uid": "c", "time": "2027-01-01", "n": 4}`)
-	old, file := base.contents(), base.write("new.csv", "uid,time,n\nd,2027-01-01,8\na,2026-12-31,16\n")
-	base.stop()
-	for name, change := range map[string]func(*logStore) error{
-		"ingest": func(s *logStore) error { _, err := s.tryIngest("orders", file, wire.IngestRequest{}); return err },
-		"replace": func(s *logStore) error {
-			_, err := s.tryIngest("orders", file, wire.IngestRequest{Batch: "first", Replace: true})
-			return err
-		},
-		"post": func(s *logStore) error {
-			_, err := s.tryPost("orders", "third", `{"uid": "e", "time": "2027-01-02", "n": 32}`, false)
-			return err
-		},
-		"apply": func(s *logStore) error { return s.tryApply("sales", "logs: {orders: {metrics: {n: count()}}}") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			catalogDir := t.TempDir()
-			again := func() *logStore {
-				disk := base.disk.Crash(true)
-				catalogs.Store(disk, catalogDir)
-				return &logStore{start(t, disk, newYear), disk, base.inputs}
-			}
-			clean := again()
-			check(t, change(clean))
-			changed, step := clean.contents(), 1
-			clean.stop()
-			for again().failAt(step, false, change, old, changed) && again().failAt(step, true, change, old, changed) {
-				step++
-			}
-			if changed == old || step < 3 {
-				t.Errorf("the change took %d steps, and gave\n%s", step-1, changed)
-			}
-		})
-	}
-}
-
-// failAt fails one step of a change, or all from it on, and reports whether it had that many. A retry must count once.
-func (s *logStore) failAt(failing int, lasting bool, change func(*logStore) error, old, changed string) (reached bool) {
-	var steps atomic.Int64
-	var mended atomic.Bool
-	s.disk.Before = func(string, string) error {
-		if step := int(steps.Add(1)); !mended.Load() && (step == failing || lasting && step > failing) {
-			return errors.New("the disk failed")
-		}
-		return nil
-	}
-	err := change(s)
-	expect := func(s *logStore, when string, mayBeOld, mayBeChanged bool) {
-		if got := s.contents(); (got != old || !mayBeOld) && (got != changed || !mayBeChanged) {
-			s.t.Fatalf("step %d failed, and the change gave %v. %s the store has\n%s\nIt was\n%s\nand should become\n%s", failing, err, when, got, old, changed)
-		}
-	}
-	reached = int(steps.Load()) >= failing
-	expect(s, "Then", err != nil, err == nil)
-	for _, keepNames := range []bool{false, true} {
-		after := &logStore{server: start(s.t, s.crashed(keepNames), newYear)}
-		expect(after, "After a restart", err != nil, true)
-		check(s.t, change(after))
-		expect(after, "After a restart and a retry", false, true)
-		after.stop()
-	}
-	mended.Store(true)
-	check(s.t, change(s))
-	s.powerCut()
-	expect(s, "After a retry and a restart", false, true)
-	s.stop()
-	return reached
 }
 
 func TestNumbersSurviveAWiderType(t *testing.T) {

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -9,7 +10,9 @@ import (
 
 // Memory is a Dir for tests. It remembers what has been synced, which is all that is sure to survive a Crash.
 type Memory struct {
-	// Before, when set, is asked before every change; its error becomes that of the change, which is not made.
+	// Before, when set, is asked before every change; its error becomes that of the change. A write that fails leaves half
+	// its bytes. A file's sync that fails loses what it should have saved, as on Linux: the bytes can still be read, but no
+	// later sync saves them. Other changes that fail are not made.
 	Before func(op, name string) error
 
 	mu            sync.Mutex
@@ -17,45 +20,36 @@ type Memory struct {
 }
 
 type memoryFile struct {
-	dir    *Memory
-	name   string
-	data   []byte
-	synced int
+	dir  *Memory
+	name string
+	// data is what readers see, and saved what is sure to be on the disk. No sync has tried to save data[flushed:].
+	data, saved []byte
+	flushed     int
 }
 
 // NewMemory returns an empty directory.
 func NewMemory() *Memory { return &Memory{files: map[string]*memoryFile{}} }
 
-// Crash returns the directory as a power cut could leave it: without unsynced bytes and, unless keepNames, without
-// unsynced creations, renames and removals.
-func (m *Memory) Crash(keepNames bool) *Memory {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	after, names := NewMemory(), m.synced
-	if keepNames {
-		names = m.files
-	}
-	for name, f := range names {
-		after.files[name] = &memoryFile{after, name, slices.Clone(f.data[:f.synced]), f.synced}
-	}
-	after.synced = maps.Clone(after.files)
-	return after
-}
-
-func (m *Memory) change(op, name string, apply func() error) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var err error
+// attempt asks Before, and then tells apply whether the change is to fail.
+func (m *Memory) attempt(op, name string, apply func(failing bool) error) (err error) {
 	if m.Before != nil {
 		err = m.Before(op, name)
 	}
-	if err == nil {
-		err = apply()
-	}
-	if err != nil {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err = cmp.Or(err, apply(err != nil)); err != nil {
 		return &fs.PathError{Op: op, Path: name, Err: err}
 	}
 	return nil
+}
+
+func (m *Memory) change(op, name string, apply func() error) error {
+	return m.attempt(op, name, func(failing bool) error {
+		if failing {
+			return nil
+		}
+		return apply()
+	})
 }
 
 // Path implements Dir.
@@ -109,14 +103,24 @@ func (m *Memory) Sync() error {
 }
 
 func (f *memoryFile) Write(p []byte) (int, error) {
-	if err := f.dir.change("write", f.name, func() error { f.data = append(f.data, p...); return nil }); err != nil {
-		return 0, err
-	}
-	return len(p), nil
+	err := f.dir.attempt("write", f.name, func(failing bool) error {
+		if failing {
+			p = p[:len(p)/2]
+		}
+		f.data = append(f.data, p...)
+		return nil
+	})
+	return len(p), err
 }
 
 func (f *memoryFile) Sync() error {
-	return f.dir.change("sync", f.name, func() error { f.synced = len(f.data); return nil })
+	return f.dir.attempt("sync", f.name, func(failing bool) error {
+		if !failing {
+			f.saved = slices.Concat(f.saved, make([]byte, f.flushed-len(f.saved)), f.data[f.flushed:])
+		}
+		f.flushed = len(f.data)
+		return nil
+	})
 }
 
 func (f *memoryFile) Close() error { return nil }
