@@ -2,13 +2,16 @@ package main
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"profiled/internal/model"
 )
@@ -114,6 +117,49 @@ func TestKillInMidLoad(t *testing.T) {
 			t.Fatal("every load ended before it was killed")
 		})
 	}
+}
+
+var kills = flag.Int("kills", 4, "how many times TestKillUnderMixedLoad kills the server")
+
+func TestKillUnderMixedLoad(t *testing.T) {
+	const brief = 2 * time.Millisecond
+	inputs := t.TempDir()
+	w := &workload{store: store{t, t.TempDir()}, keyEvery: 1, streams: []*stream{
+		loads(inputs, 10*brief), erasures(10 * brief), updates(0, brief), updates(1, brief),
+		diary{name: "live0", perDay: 20}.stream(brief), diary{name: "live1", perDay: 30}.stream(brief), diary{"files", inputs, 3}.stream(10 * brief),
+	}}
+	started := time.Now()
+	p := w.launch(inputs)
+	starting, unanswered := time.Since(started), 0
+	w.begin(p)
+	for i := 0; i < *kills && !t.Failed(); i++ {
+		stop := w.run(p, 3)
+		for enough := w.writes.Load() + 1 + rand.Int64N(150); w.writes.Load() < enough && !t.Failed(); {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(rand.N(20 * time.Millisecond))
+		p.kill()
+		stop()
+		for _, s := range w.streams {
+			unanswered += int(s.sent.Load() - s.acked.Load())
+		}
+		if i%4 == 3 { // and again, at some point of its start
+			again := w.command("serve", "--listen", "127.0.0.1:0")
+			w.must(again.Start())
+			time.Sleep(rand.N(starting))
+			_, _ = again.Process.Kill(), again.Wait()
+		}
+		started = time.Now()
+		p = w.launch(inputs)
+		starting = time.Since(started)
+		w.audit(p)
+	}
+	for _, s := range w.streams {
+		w.must(w.write(p, s))
+	}
+	w.audit(p)
+	w.report()
+	t.Logf("%d kills under load, which left %d writes unanswered, and %d more during a start", *kills, unanswered, *kills/4)
 }
 
 func TestDamagedInputLeavesTheServerServing(t *testing.T) {
