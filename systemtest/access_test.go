@@ -71,7 +71,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		}
 		for i, role := range wire.Roles {
 			got, allowed := status(secrets[role]), i >= slices.Index(wire.Roles, least)
-			if allowed == (got == http.StatusForbidden) || got == http.StatusUnauthorized || got >= 500 {
+			if allowed == (got == http.StatusForbidden) || got == http.StatusUnauthorized || got >= 500 && (got != http.StatusNotImplemented || !onClickHouse(t)) {
 				t.Errorf("%s %s as %s gave %d, and is for %s and above", e.Method, e.Path, role, got, least)
 			}
 		}
@@ -91,7 +91,7 @@ func TestViewersFindNoSideDoor(t *testing.T) {
 		users += fmt.Sprintf("secret%d,secret%[1]d@example.com,%d,%s,%d\n", i, 13377700001+i*1234, []string{"Oslo", "Rome"}[i%2], i)
 	}
 	s.loadText("users.csv", users, wire.LoadRequest{})
-	s.update(`{"id": "secret1", "set": {"second_email": "secret@example.org"}}`)
+	s.set("secret1", map[string]any{"second_email": "secret@example.org"})
 	s.save("by mail", "email = 'secret1@example.com' OR email = 'secret-absent'")
 	s.save("by phone", "phone = 13377700001")
 	viewer, exporter, one := s.as(wire.Viewer), s.as(wire.Exporter), wire.Crowd{Expr: "age = 0"}

@@ -192,7 +192,7 @@ func TestDoNotContactClosesEveryWayOut(t *testing.T) {
 	old := s.load(numbered(0, 6, "n"), wire.LoadRequest{}).Generation
 	s.load(numbered(0, 5, "n", "later"), wire.LoadRequest{Force: true})
 	call(s, wire.PutAudience, wire.AudienceRequest{Name: "asked", IDs: []wire.ID{"6"}})
-	s.update(`{"id": 2, "set": {"opted_out": true}}`)
+	s.set("2", map[string]any{"opted_out": true})
 	s.save("barred", "opted_out OR later = 1 OR audience('asked')")
 	call(s, wire.DoNotContact, wire.DoNotContactRequest{Audience: "barred"})
 	count := call(s, wire.Count, wire.CountRequest{Crowd: everyone})
@@ -222,20 +222,20 @@ func TestAudiencesAreSavedAndReadDuringPurges(t *testing.T) {
 	call(s, wire.PutAudience, frozen)
 	var all sync.WaitGroup
 	all.Go(func() {
-		for range 40 {
+		for range fewerOnClickHouse(t, 40) {
 			if err := try(s, wire.PutAudience, frozen); err != nil && !strings.Contains(err.Error(), "purged meanwhile") {
 				t.Error(err)
 			}
 		}
 	})
 	all.Go(func() {
-		for range 300 {
+		for range fewerOnClickHouse(t, 300) {
 			if n, err := s.Count(t.Context(), "audience('frozen')"); n != 1000 {
 				t.Error(n, err)
 			}
 		}
 	})
-	for i := range 15 {
+	for i := range fewerOnClickHouse(t, 15) {
 		call(s, wire.EraseUser, wire.OneUser{ID: fmt.Sprint(i + 1)})
 		s.purge()
 	}

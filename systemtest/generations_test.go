@@ -114,7 +114,7 @@ func TestDiscardAndDropFreeTheirFiles(t *testing.T) {
 	s.wantGenerations("02.4 live", "02.3 previous")
 	s.wantCount("TRUE", 0)
 	s.stop()
-	if tags := filesOf(t, dir, ".tag"); len(tags) != 1 {
+	if tags := filesOf(t, dir, ".tag"); len(tags) != 1 && !onClickHouse(t) {
 		t.Errorf("the tag files are %q, want only that of age in the previous generation", tags)
 	}
 }
@@ -158,7 +158,7 @@ func TestRetention(t *testing.T) {
 		call(s, wire.Rollback, wire.Nothing{})
 		s.wantCount(want, 10)
 	}
-	if s.stop(); len(filesOf(t, dir, ".tag")) != 4 {
+	if s.stop(); len(filesOf(t, dir, ".tag")) != 4 && !onClickHouse(t) {
 		t.Errorf("the tag files are %q, want 4", filesOf(t, dir, ".tag"))
 	}
 }

@@ -36,6 +36,9 @@ type life struct {
 func TestUpdatesAndErasuresAgreeWithModel(t *testing.T) {
 	t.Parallel()
 	for i, size := range []struct{ users, tags, steps int }{{12, 3, 150}, {40, 5, 120}, {60, 28, 100}, {300, 8, 80}, {70_000, 3, 12}} {
+		if onClickHouse(t) && size.users > 40 {
+			continue
+		}
 		eachSeed(t, fmt.Sprint(size.users), i, func(w *twins) {
 			l := &life{twins: w, history: model.NewHistory(), generations: map[string]model.Generation{}, lastAsOf: w.now}
 			l.ids = append(model.IDs(idStyles[i%4], 0, size.users), model.IDs(model.OneOf(w.Generator, idStyles[i%4], model.TextIDs), size.users, 5)...)
@@ -54,7 +57,10 @@ func TestUpdatesAndErasuresAgreeWithModel(t *testing.T) {
 				l.update, l.update, l.update, l.update, l.update, l.randomLoad, l.randomLoad, l.randomLoad,
 				l.drop, l.erase, l.readmit, l.purgeAll, l.compact, l.switchStaged, l.goBack, l.restart,
 			}
-			for step := 0; step < fewerIfRacing(size.steps) && !w.t.Failed(); step++ {
+			if onClickHouse(t) {
+				steps = steps[5:] // without updates
+			}
+			for step := 0; step < fewerIfRacing(fewerOnClickHouse(t, size.steps)) && !w.t.Failed(); step++ {
 				l.now = l.now.Add(time.Second)
 				l.ticks.Store(0)
 				model.OneOf(w.Generator, steps...)()
@@ -311,7 +317,7 @@ func (l *life) purgeAll() { l.note("purge", l.purge()) }
 
 func (l *life) compact() {
 	l.note("compact")
-	check(l.t, l.engine.Compact())
+	l.server.compact()
 	listed := call(l.server, wire.Generations, wire.Nothing{}).Generations
 	maps.DeleteFunc(l.generations, func(name string, _ model.Generation) bool {
 		return !slices.ContainsFunc(listed, func(g wire.Generation) bool { return g.Name == name })

@@ -20,9 +20,14 @@ var (
 	seeds     = flag.Uint64("seeds", 1, "how many seeds the model tests try")
 )
 
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // fewerIfRacing cuts a number of rounds under the race detector, which makes the model ten times slower.
 func fewerIfRacing(rounds int) int {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if racing() {
 		return max(rounds/5, 1)
 	}
 	return rounds
@@ -72,7 +77,7 @@ func (w *twins) agreeOn(population *model.Table, questions int) {
 		w.checkUser(w.IntN(len(w.model.IDs)))
 	}
 	overflows := 0
-	for i := range fewerIfRacing(questions) {
+	for i := range fewerIfRacing(fewerOnClickHouse(w.t, questions)) {
 		question := w.Question(w.model, w.IntN(4))
 		crowd := wire.Crowd{Expr: question.String()}
 		reply, err := client.Call(w.t.Context(), w.Client, wire.Count, wire.CountRequest{Crowd: crowd})
@@ -132,6 +137,9 @@ func TestOneLoadAgreesWithModel(t *testing.T) {
 		{20_000, 0, 200}, {8193, 0, 120}, {8192, 0, 120}, {8191, 10, 60}, {4097, 0, 160}, {4096, 0, 160},
 		{1025, 0, 400}, {64, 0, 600}, {3, 0, 200}, {1, 0, 100},
 	} {
+		if onClickHouse(t) && size.rows > 1025 && size.rows != 8193 {
+			continue // the sizes are about the embedded engine's blocks
+		}
 		style := idStyles[i%len(idStyles)]
 		eachSeed(t, fmt.Sprint(size.rows, "_", style), i, func(w *twins) {
 			w.loadBoth(w.Table(model.IDs(style, 0, size.rows), size.tags), wire.LoadRequest{})
@@ -144,6 +152,9 @@ func TestOneLoadAgreesWithModel(t *testing.T) {
 func TestManyLoadsAgreeWithModel(t *testing.T) {
 	t.Parallel()
 	for i, size := range []struct{ rows, tags, questions int }{{60_000, 3, 10}, {9000, 12, 20}, {500, 20, 40}, {40, 20, 40}} {
+		if onClickHouse(t) && size.rows > 500 {
+			continue
+		}
 		eachSeed(t, fmt.Sprint(size.rows), i, func(w *twins) {
 			ids := model.IDs(idStyles[i], 0, size.rows)
 			w.loadBoth(w.Table(ids, size.tags), wire.LoadRequest{})

@@ -29,7 +29,7 @@ func init() { slog.SetDefault(slog.New(slog.DiscardHandler)) }
 type server struct {
 	*client.Client
 	t       *testing.T
-	engine  *embedded.Engine
+	engine  *embedded.Engine // nil on ClickHouse
 	service *service.Service
 	// now is what expressions see. Generations see it too, a little later each time.
 	now   time.Time
@@ -42,17 +42,23 @@ var newYear = time.Date(2027, 1, 2, 9, 30, 0, 0, time.UTC)
 var catalogs sync.Map
 
 func open(t *testing.T, dir vfs.Dir, now time.Time) (*server, error) {
-	engine, err := embedded.Open(dir, now.Location().String())
-	if err != nil {
-		return nil, err
+	s := &server{t: t, now: now}
+	ticking := func() time.Time { return s.now.Add(time.Duration(s.ticks.Add(1))) }
+	if onClickHouse(t) {
+		engine, authored := openClickHouse(t, dir, now.Location())
+		engine.Now, s.service = ticking, service.New(engine, authored, service.Config{})
+	} else {
+		engine, err := embedded.Open(dir, now.Location().String())
+		if err != nil {
+			return nil, err
+		}
+		// A store that is opened again gets its catalog again.
+		catalogDir, _ := catalogs.LoadOrStore(dir, t.TempDir())
+		authored, err := catalog.OpenFile(t.Context(), filepath.Join(catalogDir.(string), "catalog.db"))
+		check(t, err)
+		engine.Now, s.engine, s.service = ticking, engine, service.New(engine, authored, service.Config{})
 	}
-	// A store that is opened again gets its catalog again.
-	catalogDir, _ := catalogs.LoadOrStore(dir, t.TempDir())
-	authored, err := catalog.OpenFile(t.Context(), filepath.Join(catalogDir.(string), "catalog.db"))
-	check(t, err)
-	s, svc := &server{t: t, now: now}, service.New(engine, authored, service.Config{})
-	s.engine, s.service = engine, svc
-	engine.Now = func() time.Time { return s.now.Add(time.Duration(s.ticks.Add(1))) }
+	svc := s.service
 	svc.Now = func() time.Time { return s.now }
 	listener := httptest.NewServer(api.New(svc, api.Access{Local: true}))
 	s.Client = client.New(listener.URL, "")
@@ -72,6 +78,14 @@ func start(t *testing.T, dir vfs.Dir, now time.Time) *server {
 	s, err := open(t, dir, now)
 	check(t, err)
 	return s
+}
+
+// compact does the embedded engine's upkeep now. ClickHouse does its own.
+func (s *server) compact() {
+	s.t.Helper()
+	if s.engine != nil {
+		check(s.t, s.engine.Compact())
+	}
 }
 
 func check(t *testing.T, err error) {
