@@ -8,7 +8,8 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Session } from 'chdb';
 
-const serverDefaults = { implicit_select: '0', max_query_size: '262144' };
+// A server's, except for the cache of conditions, which the shards would share and which would spoil a benchmark.
+const serverDefaults = { implicit_select: '0', max_query_size: '262144', use_query_condition_cache: '0' };
 
 const quote = (text) => `'${text.replace(/['\\]/g, '\\$&').replaceAll('\0', '\\0')}'`;
 
@@ -54,6 +55,7 @@ export async function open(directory, port) {
   const first = connect(); // keeps the engine running between requests
   const limits = Object.fromEntries(await rows(first, `SELECT name, toFloat64(value) FROM system.settings WHERE name LIKE 'http_max_field%'`));
   const filters = new Map(); // by database, until its tables change
+  const busy = { statements: 0, ms: 0 };
 
   // Each statement has a connection of its own, so that its settings and parameters end with it.
   async function run(statement, { database, format, settings }) {
@@ -67,9 +69,11 @@ export async function open(directory, port) {
       if (all.additional_table_filters !== '{}') all.parallel_distributed_insert_select = '0';
       session.query(`USE \`${database}\`; SET max_query_size = 1000000000`); // for the parameters; the next SET undoes it
       session.query(`SET ${Object.entries(all).map(([name, value]) => `${name} = ${quote(value)}`)}`);
+      if (busy.statements++ === 0) busy.ms -= performance.now();
       try {
         return (await session.queryAsync(sql, { format })).bytes();
       } finally {
+        if (--busy.statements === 0) busy.ms += performance.now();
         if (/^\s*(CREATE|DROP|RENAME|EXCHANGE|ATTACH|DETACH)\s/i.test(sql)) filters.delete(database);
       }
     } finally {
@@ -77,5 +81,5 @@ export async function open(directory, port) {
       await rm(file, { force: true });
     }
   }
-  return { run, limits };
+  return { run, limits, busyTime: () => busy.ms + (busy.statements > 0 ? performance.now() : 0) };
 }

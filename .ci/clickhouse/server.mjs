@@ -3,7 +3,7 @@
 //   node .ci/clickhouse/server.mjs DIRECTORY
 //
 // It prints its URL once it is ready. Unlike a server it holds whole requests and answers in memory, so an error never
-// comes in the middle of an answer.
+// comes in the middle of an answer. For the benchmark, /busy gives the milliseconds in which any statement has run.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -55,6 +55,7 @@ async function read(request, fields) {
 async function answer(request) {
   const { pathname, searchParams: fields } = new URL(request.url, 'http://127.0.0.1');
   if (pathname === '/ping' || (request.method === 'GET' && fields.size === 0)) return 'Ok.\n';
+  if (pathname === '/busy') return String(database.busyTime());
   authenticate(request.headers, fields);
   const statement = await read(request, fields);
   const settings = Object.fromEntries([...fields].filter(([name]) => !notSettings.includes(name)));
