@@ -110,7 +110,8 @@ func (s *Scope) inPieces(v value, t column.Type, set pieces, negated bool) test 
 func (s *Scope) cut(t column.Type, possible span, ranges expr.Ranges) (set pieces) {
 	if t.Kind == column.String {
 		return s.cutTexts(ranges)
-	} else if t.Kind == column.Float {
+	}
+	if t.Kind == column.Float {
 		possible = between(column.FloatKey(math.Inf(-1)), column.FloatKey(math.Inf(1)))
 	}
 	key := func(b expr.Bound) *big.Int {
