@@ -19,7 +19,7 @@ type Authored struct {
 	Tokens    map[string]wire.Token
 	Settings  map[string]string
 
-	// Changes counts those that this process had made when it was read.
+	// Changes counts those that this process, or with peers any, had made when it was read.
 	Changes int
 
 	read  time.Time
@@ -49,8 +49,19 @@ type Audience struct {
 const staleAfter = 500 * time.Millisecond
 
 // Authored returns the current tables.
-func (c *Catalog) Authored(ctx context.Context) (*Authored, error) {
-	fresh := func(a *Authored) bool { return a != nil && (!c.shared || time.Since(a.read) < staleAfter) }
+func (c *Catalog) Authored(ctx context.Context) (_ *Authored, err error) {
+	var everyones int
+	if c.peers != nil {
+		if everyones, err = c.peers.changes(ctx); err != nil {
+			return nil, err
+		}
+	}
+	fresh := func(a *Authored) bool {
+		if a != nil && c.peers != nil {
+			return a.Changes >= everyones
+		}
+		return a != nil && (!c.shared || time.Since(a.read) < staleAfter)
+	}
 	if a := c.authored.Load(); fresh(a) {
 		return a, nil
 	}
@@ -60,6 +71,9 @@ func (c *Catalog) Authored(ctx context.Context) (*Authored, error) {
 		return a, nil
 	}
 	a := &Authored{Changes: c.changes, read: time.Now()}
+	if c.peers != nil {
+		a.Changes = everyones
+	}
 	var errs [4]error
 	a.Notes, errs[0] = index(ctx, c, "SELECT tag, title, description, category FROM profiled_tag_notes",
 		func(n *wire.TagNote) []any { return []any{&n.Title, &n.Description, &n.Category} })

@@ -38,6 +38,8 @@ type Catalog struct {
 	log *sql.DB
 	// shared says that other servers may write too.
 	shared bool
+	// peers is set once they are known to.
+	peers *Peers
 	// where is the file, or else words for the database.
 	where string
 
@@ -84,9 +86,13 @@ func OpenURL(ctx context.Context, url string) (*Catalog, error) {
 	c := &Catalog{db: stdlib.OpenDB(*config), shared: true, where: "the PostgreSQL database " + config.Database}
 	c.log = c.db
 	c.db.SetMaxOpenConns(8)
+	c.db.SetMaxIdleConns(8)
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
 	if err == nil {
 		err = c.migrate(ctx, goose.DialectPostgres, goose.WithSessionLocker(locker))
+	}
+	if err == nil {
+		_, err = c.db.ExecContext(ctx, peersSchema)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the catalog: %w", errors.Join(err, c.Close()))
@@ -155,7 +161,9 @@ func (c *Catalog) change(ctx context.Context, statements ...statement) error {
 	c.loading.Lock()
 	defer c.loading.Unlock()
 	defer c.authored.Store(nil)
-	c.changes++
+	if c.changes++; c.peers != nil {
+		statements = append([]statement{{`UPDATE profiled_changes SET changes = changes + 1`}}, statements...)
+	}
 	tx, err := c.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

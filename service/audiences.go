@@ -139,7 +139,7 @@ func (s *Service) readIDs(ctx context.Context, request wire.AudienceRequest) (*c
 	defer in.release()
 	ids, err := loader.ReadIDList(ctx, in.Input, in.env)
 	if err == nil {
-		s.uploads.forget(in.Sources...)
+		s.forgetUploads(in.Sources)
 	}
 	return ids, err
 }
@@ -147,8 +147,11 @@ func (s *Service) readIDs(ctx context.Context, request wire.AudienceRequest) (*c
 // save puts audiences in the catalog. If store is not nil there is one, and it has the engine keep its members first: a
 // crash in between leaves a set that nothing names, which the next save removes.
 func (s *Service) save(ctx context.Context, store func(set string) error, audiences ...catalog.Audience) error {
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	q, err := s.begin(ctx, wire.At{})
 	if err != nil {
 		return err
@@ -269,8 +272,11 @@ func (s *Service) keepsAudiences(before, after expr.Schema) error {
 
 // DeleteAudience answers wire.DeleteAudience.
 func (s *Service) DeleteAudience(ctx context.Context, request wire.Named) (*wire.Nothing, error) {
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	authored, err := s.catalog.Authored(ctx)
 	if err != nil {
 		return nil, err
@@ -310,8 +316,11 @@ func needs(a catalog.Audience) (names []string) {
 
 // DoNotContact answers wire.DoNotContact.
 func (s *Service) DoNotContact(ctx context.Context, request wire.DoNotContactRequest) (*wire.AudiencesReply, error) {
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	reply, err := s.someAudiences(ctx, slices.DeleteFunc([]string{request.Audience}, func(name string) bool { return name == "" }))
 	if err != nil {
 		return nil, err

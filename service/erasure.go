@@ -59,8 +59,11 @@ func (s *Service) Purge(ctx context.Context, _ wire.Nothing) (*wire.Job, error) 
 // purge cleans the catalog before the engine forgets what to clean it of, and again after, for what came meanwhile. In
 // between it lets authors in: the engine waits for the requests that read old files, and one of those may be saving.
 func (s *Service) purge(ctx context.Context) (*wire.PurgeReport, error) {
-	s.authoring.Lock()
-	unlock := sync.OnceFunc(s.authoring.Unlock)
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unlock = sync.OnceFunc(unlock)
 	defer unlock()
 	if err := s.dropUnusedSets(ctx); err != nil {
 		return nil, err
@@ -72,9 +75,11 @@ func (s *Service) purge(ctx context.Context) (*wire.PurgeReport, error) {
 	if unlock(); err != nil {
 		return nil, err
 	}
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
 	ctx = context.WithoutCancel(ctx)
+	if unlock, err = s.author(ctx); err != nil {
+		return nil, err
+	}
+	defer unlock()
 	report := &wire.PurgeReport{Erased: purged.Users, Reclaimed: purged.Reclaimed}
 	return report, errors.Join(s.scrub(ctx, purged.Traces), s.record(ctx, "purge", "%d erased users, and %d unused", report.Erased, report.Reclaimed))
 }

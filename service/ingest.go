@@ -54,7 +54,7 @@ func (s *Service) Ingest(ctx context.Context, request wire.IngestRequest) (*wire
 		if err != nil {
 			return err
 		}
-		s.uploads.forget(request.Sources...)
+		s.forgetUploads(request.Sources)
 		return s.record(ctx, "ingest", "%d events from %s, into log %s", job.Ingest.Events, in.subject, request.Log)
 	})
 	if err != nil {

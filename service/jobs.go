@@ -59,10 +59,15 @@ func (s *Service) startJob(ctx context.Context, kind, subject string, work func(
 	j.first = wire.Job{ID: catalog.NewID(now), Kind: kind, Subject: subject, Actor: callerOf(ctx).Name, State: wire.Running, Started: now}
 	ctx, j.cancel = context.WithCancel(WithCaller(s.background.ctx, callerOf(ctx)))
 	s.background.jobs.Store(j.first.ID, j)
-	if err := s.catalog.PutJob(ctx, j.first); err != nil {
+	err := s.announce(ctx, j)
+	if err == nil {
+		err = s.catalog.PutJob(ctx, j.first)
+	}
+	if err != nil {
 		s.background.jobs.Delete(j.first.ID)
 		s.background.active.Add(-1)
 		j.cancel()
+		close(j.ended)
 		return nil, err
 	}
 	s.background.running.Go(func() {
@@ -108,7 +113,9 @@ func (s *Service) storedJobs(ctx context.Context, id string, limit int) ([]wire.
 			continue
 		} else if j := s.runningJob(jobs[i].ID); j != nil {
 			jobs[i] = *j.now()
-		} else {
+		} else if running, err := s.runsElsewhere(ctx, &jobs[i]); err != nil {
+			return nil, err
+		} else if !running {
 			jobs[i].State = wire.Failed
 			jobs[i].Error = ProblemOf(fault.Conflict.Errorf("the process ended during the %s, which took effect wholly or not at all", jobs[i].Kind))
 		}
@@ -132,15 +139,20 @@ func (s *Service) Jobs(ctx context.Context, request wire.JobsRequest) (*wire.Job
 
 // Job answers wire.GetJob.
 func (s *Service) Job(ctx context.Context, request wire.JobRequest) (*wire.Job, error) {
+	wait := time.Duration(min(request.Wait, 60) * float64(time.Second))
 	if j := s.runningJob(request.ID); j != nil {
 		select {
 		case <-j.ended:
 		case <-ctx.Done():
-		case <-time.After(time.Duration(min(request.Wait, 60) * float64(time.Second))):
+		case <-time.After(wait):
 		}
 		return j.now(), nil
 	}
 	jobs, err := s.storedJobs(ctx, request.ID, 1)
+	for end := time.Now().Add(wait); err == nil && len(jobs) > 0 && jobs[0].State == wire.Running && time.Now().Before(end); { // on another server
+		time.Sleep(min(jobPulse, time.Until(end)))
+		jobs, err = s.storedJobs(ctx, request.ID, 1)
+	}
 	if err != nil {
 		return nil, err
 	} else if len(jobs) == 0 || request.ID == "" {
@@ -153,6 +165,8 @@ func (s *Service) Job(ctx context.Context, request wire.JobRequest) (*wire.Job, 
 func (s *Service) CancelJob(ctx context.Context, request wire.JobRequest) (*wire.Job, error) {
 	if j := s.runningJob(request.ID); j != nil {
 		j.cancel()
+	} else if err := s.cancelElsewhere(ctx, request.ID); err != nil {
+		return nil, err
 	}
 	return s.Job(ctx, wire.JobRequest{ID: request.ID, Wait: 60})
 }

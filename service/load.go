@@ -46,7 +46,7 @@ func (s *Service) startLoad(ctx context.Context, request wire.LoadRequest, feed 
 		defer in.release()
 		in.env.Progress = progress
 		if job.Report, err = s.runLoad(ctx, request, in, load); err == nil && !request.DryRun {
-			s.uploads.forget(request.Sources...)
+			s.forgetUploads(request.Sources)
 			s.noteSizes(ctx, nil)
 			err = s.record(ctx, "load", "%d tags for %d users from %s, into generation %s", len(job.Report.Tags), job.Report.Users, in.subject, job.Report.Generation)
 		}

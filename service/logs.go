@@ -148,7 +148,7 @@ func (s *Service) LoadLookup(ctx context.Context, request wire.LookupRequest) (*
 	if err := s.recorded(ctx, s.engine.LoadLookup(ctx, request.Name, table), "load", "lookup table %s from %s", request.Name, in.subject); err != nil {
 		return nil, err
 	}
-	s.uploads.forget(request.Sources...)
+	s.forgetUploads(request.Sources)
 	return s.Lookups(ctx, wire.Nothing{})
 }
 

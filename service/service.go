@@ -20,6 +20,7 @@ type Service struct {
 
 	engine     engine.Engine
 	catalog    *catalog.Catalog
+	peers      *catalog.Peers // nil unless the engine is remote
 	config     Config
 	background background
 	uploads    uploads
@@ -43,6 +44,10 @@ type Config struct {
 func New(e engine.Engine, c *catalog.Catalog, config Config) *Service {
 	s := &Service{Now: time.Now, engine: e, catalog: c, config: config, uploads: uploads{files: map[string]*upload{}}}
 	s.background.ctx, s.background.stop = context.WithCancel(context.Background())
+	if _, remote := e.(engine.Remote); remote {
+		s.peers = c.Join()
+		s.background.running.Go(s.sweepShelf)
+	}
 	return s
 }
 

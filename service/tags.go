@@ -70,8 +70,11 @@ func (s *Service) TagValues(ctx context.Context, request wire.ValuesRequest) (*w
 
 // DescribeTag answers wire.DescribeTag.
 func (s *Service) DescribeTag(ctx context.Context, request wire.DescribeRequest) (*wire.TagNote, error) {
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	q, err := s.begin(ctx, wire.At{})
 	if err != nil {
 		return nil, err

@@ -51,8 +51,11 @@ func (s *Service) hasToken(ctx context.Context, name string) (bool, error) {
 
 // CreateToken answers wire.CreateToken.
 func (s *Service) CreateToken(ctx context.Context, request wire.CreateTokenRequest) (*wire.NewToken, error) {
-	s.authoring.Lock()
-	defer s.authoring.Unlock()
+	unlock, err := s.author(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if err := checkName(request.Name); err != nil {
 		return nil, err
 	} else if !slices.Contains(wire.Roles, request.Role) {

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"profiled/internal/fault"
 	"profiled/loader"
 	"profiled/loader/source"
 	"profiled/wire"
@@ -38,7 +37,12 @@ type upload struct {
 }
 
 // Upload answers wire.Upload.
-func (s *Service) Upload(_ context.Context, request wire.UploadRequest, body io.Reader) (*wire.UploadReply, error) {
+func (s *Service) Upload(ctx context.Context, request wire.UploadRequest, body io.Reader) (*wire.UploadReply, error) {
+	id, name := uploadPrefix+rand.Text(), cmp.Or(request.Name, "the upload")
+	if s.peers != nil {
+		size, err := shelve(ctx, s.peers, id, name, body)
+		return &wire.UploadReply{Source: id, Bytes: size}, err
+	}
 	file, err := loader.TempFile(s.config.SpoolDir)
 	if err != nil {
 		return nil, err
@@ -47,15 +51,23 @@ func (s *Service) Upload(_ context.Context, request wire.UploadRequest, body io.
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	id := uploadPrefix + rand.Text()
 	s.uploads.mu.Lock()
 	defer s.uploads.mu.Unlock()
-	s.uploads.files[id] = &upload{cmp.Or(request.Name, "the upload"), file, size, 1}
+	s.uploads.files[id] = &upload{name, file, size, 1}
 	time.AfterFunc(uploadLife, func() { s.uploads.forget(id) })
 	return &wire.UploadReply{Source: id, Bytes: size}, nil
 }
 
-// forget removes the uploads among some sources.
+// forgetUploads removes the uploads among some sources.
+func (s *Service) forgetUploads(sources []string) {
+	s.uploads.forget(sources...)
+	for _, id := range sources {
+		if s.peers != nil && strings.HasPrefix(id, uploadPrefix) {
+			_, _ = s.peers.Take(s.background.ctx, id) // or else it expires
+		}
+	}
+}
+
 func (u *uploads) forget(sources ...string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -96,7 +108,7 @@ type input struct {
 }
 
 // checkInput makes sure that the caller may read an input.
-func (s *Service) checkInput(ctx context.Context, request wire.Input) (*input, error) {
+func (s *Service) checkInput(ctx context.Context, request wire.Input) (_ *input, err error) {
 	in := &input{Input: request, env: loader.Env{
 		Zone: s.engine.Zone(), SpoolDir: s.config.SpoolDir, Uploads: map[string]source.File{},
 		Access: source.Access{Anywhere: callerOf(ctx).Local, Roots: s.config.ImportRoots},
@@ -106,17 +118,22 @@ func (s *Service) checkInput(ctx context.Context, request wire.Input) (*input, e
 	var held []*upload
 	var names []string
 	for _, location := range request.Sources {
-		u := s.uploads.files[location]
-		if u == nil && strings.HasPrefix(location, uploadPrefix) {
-			return nil, fault.NotFound.Errorf("%s has been loaded or has expired; upload the file again", location)
-		} else if u == nil {
+		if !strings.HasPrefix(location, uploadPrefix) {
 			names = append(names, source.Redact(location))
 			continue
 		}
-		held, names = append(held, u), append(names, u.name)
-		in.env.Uploads[location] = source.File{Name: u.name, Folders: strings.Split(path.Dir(u.name), "/"), Named: true, Open: func() (io.ReadCloser, error) {
-			return uploadReader{io.NewSectionReader(u.file, 0, u.size)}, nil
-		}}
+		file := source.File{Named: true}
+		if u := s.uploads.files[location]; u != nil {
+			held, file.Name = append(held, u), u.name
+			file.Open = func() (io.ReadCloser, error) { return uploadReader{io.NewSectionReader(u.file, 0, u.size)}, nil }
+		} else if s.peers != nil {
+			file.Name, file.Open, err = s.findShelved(ctx, location)
+		}
+		if err != nil || file.Open == nil {
+			return nil, cmp.Or(err, uploadGone(location))
+		}
+		file.Folders = strings.Split(path.Dir(file.Name), "/")
+		in.env.Uploads[location], names = file, append(names, file.Name)
 	}
 	if err := loader.Check(request, in.env); err != nil {
 		return nil, err
