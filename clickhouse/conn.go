@@ -51,6 +51,10 @@ var fixed = settings{
 	"distributed_foreground_insert":      "1",
 	"parallel_distributed_insert_select": "0",
 	"distributed_ddl_output_mode":        "throw",
+	"max_partitions_per_insert_block":    "0",
+	"materialized_views_ignore_errors":   "0",
+	"insert_deduplicate":                 "0",
+	"deduplicate_insert":                 "disable",
 	"max_table_size_to_drop":             "0",
 }
 

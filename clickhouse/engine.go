@@ -45,6 +45,8 @@ type Engine struct {
 	sweeper sweeper
 	// facts keeps what has been worked out of the wide tables.
 	facts sync.Map
+	// layout keeps what is known of the cluster.
+	layout sync.Map
 
 	// mu guards the versions: the newest that this server has seen, and by number those in use.
 	mu      sync.Mutex
@@ -122,7 +124,7 @@ func (e *Engine) Ready(ctx context.Context) error {
 
 // Lacks implements engine.Partial.
 func (e *Engine) Lacks() []wire.Feature {
-	return []wire.Feature{wire.RealTimeUpdates, wire.Funnels, wire.RetentionTables, wire.Sequences}
+	return []wire.Feature{wire.RealTimeUpdates}
 }
 
 // Update implements engine.Engine.

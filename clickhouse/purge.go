@@ -53,10 +53,6 @@ func (p *purge) run(ctx context.Context, scrub func([]string) error) (result eng
 	if err := p.copyAll(ctx); err != nil {
 		return result, err
 	}
-	editEvents, err := p.purgeEvents(ctx)
-	if err != nil {
-		return result, err
-	}
 	for _, row := range ids {
 		result.Users, result.Traces = result.Users+1, append(result.Traces, row[0].Label)
 	}
@@ -68,10 +64,13 @@ func (p *purge) run(ctx context.Context, scrub func([]string) error) (result eng
 	if err := scrub(result.Traces); err != nil {
 		return result, err
 	}
-	return result, p.commit(ctx, func(tx pgx.Tx, s *state) error {
+	if err := p.purgeEvents(ctx); err != nil {
+		return result, err
+	}
+	return result, p.commit(ctx, func(_ pgx.Tx, s *state) error {
 		p.replaceTables(s)
 		s.Erased, s.Purges = "", s.Purges+1
-		return editEvents(tx, s)
+		return nil
 	})
 }
 

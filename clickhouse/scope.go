@@ -18,7 +18,7 @@ type scope struct {
 	chsql.Scope
 	ctx      context.Context
 	snapshot *snapshot
-	// others lists the IDs that get a row even if the wide table has none for them, or is "".
+	// others lists IDs that get a row though the wide table has none for them, or is "".
 	others string
 	used   []string
 	// joins follow the table, and bring what is worked out for each user.
@@ -29,7 +29,7 @@ type scope struct {
 func (s *snapshot) scope(ctx context.Context, p *chsql.Params, conds ...expr.Cond) *scope {
 	sc := &scope{ctx: ctx, snapshot: s}
 	if s.tagless > 0 && slices.ContainsFunc(conds, func(cond expr.Cond) bool { return withoutTags(cond) != never }) {
-		sc.others = s.engine.eventUsers(s.version)
+		sc.others = s.taglessUsers()
 	}
 	sc.Scope = chsql.Scope{Params: p, Zone: s.engine.zone, ID: "id", Column: sc.field, Users: sc.users}
 	return sc
@@ -71,6 +71,9 @@ func (sc *scope) users(cond expr.Cond) (string, error) {
 		inner := other.scope(sc.ctx, sc.Params, cond.Cond)
 		if cond.Anyone && withoutTags(cond.Cond) != never {
 			inner.others = "SELECT id FROM " + s.scope(sc.ctx, sc.Params, expr.Const(true)).fromShard()
+			if other.wide != noTags {
+				inner.others += " WHERE NOT " + s.engine.inSet(other.wide.Name)
+			}
 		}
 		where, err := inner.Where(cond.Cond)
 		return fmt.Sprintf("id IN (SELECT id FROM %s WHERE %s)", inner.fromShard(), where), err
@@ -119,17 +122,13 @@ func (sc *scope) everyone() string {
 		strings.Join(append([]string{"id", "n"}, sc.used...), ", "), s.engine.local(s.wide.Name), s.strangers(sc.others, sc.used))
 }
 
-// strangers has a row, with some columns of the wide table, for each of a shard's IDs that has none in it.
+// strangers has a row, with some columns of the wide table, for each of some IDs that have none in it.
 func (s *snapshot) strangers(ids string, columns []string) string {
 	list := []string{"id", idAsNumber + " AS n"}
 	for _, name := range columns {
 		list = append(list, s.wide.Columns[name].missing()+" AS "+name)
 	}
-	sql := fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(list, ", "), ids)
-	if s.wide != noTags {
-		sql += " WHERE NOT " + s.engine.inSet(s.wide.Name)
-	}
-	return sql
+	return fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(list, ", "), ids)
 }
 
 // selecting is a whole query: some values of the users that a condition selects, and then the rest.

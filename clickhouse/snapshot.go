@@ -61,23 +61,32 @@ type (
 // view is a generation of a version that is pinned.
 func (e *Engine) view(v *version, name string) (*snapshot, error) {
 	return remember(&v.known, generationKey(name), func() (*snapshot, error) {
-		g, err := v.Find(name)
+		s, err := e.uncounted(v, name)
 		if err != nil {
 			return nil, err
 		}
-		s := &snapshot{version: v, engine: e, generation: g, wide: tableOf(g, v.Wide), tags: map[string]abswitch.Tag{}, schema: tagload.Schema(g)}
-		for _, tag := range g.Tags {
-			s.tags[tag.Name], s.fields = tag, append(s.fields, column.Field{Name: tag.Name, Type: tag.Type})
-		}
-		if s.wide == nil {
-			if s.wide, err = e.assembleStaged(v, g); err != nil {
-				return nil, err
-			}
-		}
-		facts, _ := e.facts.LoadOrStore(factsKey{s.wide.Name, v.Erased}, new(sync.Map))
-		s.facts = facts.(*sync.Map)
 		return s, s.countPopulation()
 	})
+}
+
+// uncounted is a snapshot that does not know its population.
+func (e *Engine) uncounted(v *version, name string) (*snapshot, error) {
+	g, err := v.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	s := &snapshot{version: v, engine: e, generation: g, wide: tableOf(g, v.Wide), tags: map[string]abswitch.Tag{}, schema: tagload.Schema(g)}
+	for _, tag := range g.Tags {
+		s.tags[tag.Name], s.fields = tag, append(s.fields, column.Field{Name: tag.Name, Type: tag.Type})
+	}
+	if s.wide == nil {
+		if s.wide, err = e.assembleStaged(v, g); err != nil {
+			return nil, err
+		}
+	}
+	facts, _ := e.facts.LoadOrStore(factsKey{s.wide.Name, v.Erased}, new(sync.Map))
+	s.facts = facts.(*sync.Map)
+	return s, nil
 }
 
 // assembleStaged gives the staged generation a table again, after the live one has changed under it. The table is newer
@@ -121,7 +130,7 @@ func (s *snapshot) countPopulation() error {
 		return e.number(e.life, statement{sql: fmt.Sprintf("SELECT count() FROM %s WHERE %s", e.table(s.wide.Name), e.inSet(s.Erased))})
 	})
 	s.size, s.integers = s.wide.Rows-erased, s.wide.Integers
-	if users := e.eventUsers(s.version); users != "" && err == nil {
+	if users := s.taglessUsers(); users != "" && err == nil {
 		row, err := e.row(e.life, statement{sql: fmt.Sprintf("SELECT countIf(%s), countIf(%s) FROM %s",
 			e.notErased(s.version), textID, e.eachShard(s.strangers(users, nil)))}, integer, integer)
 		if err != nil {

@@ -68,7 +68,7 @@ func TestBehaviourFollowsNewEventsAndErasure(t *testing.T) {
 	s.postDeeds("orders", `{"user_id": 2, "time": "2026-12-01"}`, `{"user_id": "new", "time": "2026-12-01"}`)
 	s.wantDoers("audience('twice')", "1 2")
 	call(s, wire.EraseUser, wire.OneUser{ID: "1"})
-	s.update(`{"id": 7, "set": {"city": "Rome"}}`)
+	s.set("7", map[string]any{"city": "Rome"})
 	s.wantDoers("audience('twice')", "2")
 	s.wantDoers("count(orders) < 2", "7 new")
 	s.wantDoers("count(orders) + 1 < 3", "7 new")

@@ -31,6 +31,7 @@ type server struct {
 	t       *testing.T
 	engine  *embedded.Engine // nil on ClickHouse
 	service *service.Service
+	upkeep  func() error
 	// now is what expressions see. Generations see it too, a little later each time.
 	now   time.Time
 	ticks atomic.Int64
@@ -47,6 +48,7 @@ func open(t *testing.T, dir vfs.Dir, now time.Time) (*server, error) {
 	if onClickHouse(t) {
 		engine, authored := openClickHouse(t, dir, now.Location())
 		engine.Now, s.service = ticking, service.New(engine, authored, service.Config{})
+		s.upkeep = func() error { return engine.TidyEvents(t.Context()) }
 	} else {
 		engine, err := embedded.Open(dir, now.Location().String())
 		if err != nil {
@@ -57,6 +59,7 @@ func open(t *testing.T, dir vfs.Dir, now time.Time) (*server, error) {
 		authored, err := catalog.OpenFile(t.Context(), filepath.Join(catalogDir.(string), "catalog.db"))
 		check(t, err)
 		engine.Now, s.engine, s.service = ticking, engine, service.New(engine, authored, service.Config{})
+		s.upkeep = engine.Compact
 	}
 	svc := s.service
 	svc.Now = func() time.Time { return s.now }
@@ -80,12 +83,10 @@ func start(t *testing.T, dir vfs.Dir, now time.Time) *server {
 	return s
 }
 
-// compact does the embedded engine's upkeep now. ClickHouse does its own.
+// compact does the engine's upkeep now.
 func (s *server) compact() {
 	s.t.Helper()
-	if s.engine != nil {
-		check(s.t, s.engine.Compact())
-	}
+	check(s.t, s.upkeep())
 }
 
 func check(t *testing.T, err error) {

@@ -322,7 +322,7 @@ func (l *logLife) restart() {
 
 func (l *logLife) compact() {
 	l.note("compact")
-	check(l.t, l.engine.Compact())
+	l.compact()
 }
 
 func (l *logLife) askLog() {

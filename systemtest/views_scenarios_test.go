@@ -56,9 +56,11 @@ func TestOneWideTableOverSeveralLogs(t *testing.T) {
 	for range 2 {
 		reply := s.wantView("home", grouped("hour; item_id; platform; ver", "shown_uv; shown_cnt; click_uv; time_per_user; clicks_per_user"), "2027-01-01T10:00:00Z 7 ios v1 7 9 2 200 1")
 		wantText(t, "cells", reply.From)
-		check(t, s.engine.Compact())
+		s.compact()
 	}
-	wantText(t, "1", call(s.server, wire.Views, wire.Nothing{}).Views[0].Cells)
+	if !onClickHouse(t) { // where each shard has cells of its own
+		wantText(t, "1", call(s.server, wire.Views, wire.Nothing{}).Views[0].Cells)
+	}
 
 	s.loadText("users.csv", "uid,gender\n1001,F\n1002,M\n1003,F\n", wire.LoadRequest{})
 	s.loadLookup("items", "item_id", "item_id,type_id\n7,70\n8,80\n")
@@ -81,7 +83,7 @@ func TestOneWideTableOverSeveralLogs(t *testing.T) {
 
 func (s *logStore) passDays(days int) {
 	s.now = s.now.AddDate(0, 0, days)
-	check(s.t, s.engine.Compact())
+	s.compact()
 }
 
 func TestWrongDefinitionsFailWhenApplied(t *testing.T) {

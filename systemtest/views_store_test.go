@@ -34,7 +34,9 @@ func (s *logStore) crashed(keepNames bool) *vfs.Memory {
 
 // powerCut starts again from what has been synced.
 func (s *logStore) powerCut() {
-	s.disk = s.crashed(false)
+	if !onClickHouse(s.t) {
+		s.disk = s.crashed(false)
+	}
 	s.stop()
 	s.server = start(s.t, s.disk, s.now.Add(time.Second))
 }

@@ -176,7 +176,7 @@ func TestNumbersSurviveAWiderType(t *testing.T) {
 		s.post(log, "", `{"x": `+numbers[0]+`}`)
 		s.apply(log, "dimensions: {x: x}\nlogs: {"+log+": {metrics: {total: sum(x), most: max(x), opening: first(x)}}}")
 		for _, number := range numbers[1:] {
-			check(t, s.engine.Compact())
+			s.compact()
 			s.post(log, "", `{"x": `+number+`}`)
 		}
 		var want []float64
@@ -197,7 +197,7 @@ func TestNumbersSurviveAWiderType(t *testing.T) {
 				}
 			}
 			s.powerCut()
-			check(t, s.engine.Compact())
+			s.compact()
 		}
 	}
 	s.post("long", "", `{"x": 9007199254740993}`)
@@ -243,7 +243,7 @@ func TestNoLoadOfTagsBreaksAView(t *testing.T) {
 		s.post("visits", "", "{\"uid\": 1}\n{\"uid\": 2}")
 		s.powerCut()
 		s.wantView("levels", grouped("", "n; total"), want)
-		check(t, s.engine.Compact())
+		s.compact()
 		s.wantView("levels", grouped("", "n; total"), want)
 	}
 }

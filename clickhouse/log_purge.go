@@ -1,0 +1,69 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// purgeEvents deletes the erased users' events, and takes them out of the cells whose events have expired. It makes
+// commits of its own, in a draft that relies on the purge's turns. If it or the purge fails, both can be run again.
+func (p *purge) purgeEvents(ctx context.Context) error {
+	if len(p.base.Events.Logs) == 0 {
+		return nil
+	}
+	return p.changeEvents(ctx, func(d *draft) error { return d.deleteUsers(ctx, "SELECT id FROM "+p.local(p.base.Erased)) })
+}
+
+func (d *draft) deleteUsers(ctx context.Context, ids string) error {
+	err := d.commitEvents(ctx, func(_ pgx.Tx, ev *eventState) error {
+		for number := range ev.Open { // they may have let these users in; they start again
+			ev.abandon(number)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, v := range d.base.Events.Views {
+		if err := d.rebuildView(ctx, v.Name, ids); err != nil {
+			return err
+		}
+	}
+	for _, log := range d.base.Events.Logs {
+		if log.ID == "" {
+			continue
+		} else if err := d.deleteRows(ctx, log.Table, []string{"id IN (" + ids + ")"}); err != nil {
+			return err
+		} else if err := d.recountDays(ctx, log.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recountDays brings a log's figures into line with its table. Live batches that come meanwhile are added to what it finds.
+func (d *draft) recountDays(ctx context.Context, name string) error {
+	if err := d.await(ctx); err != nil {
+		return err
+	}
+	before, _ := d.base.Events.log(name)
+	rows, err := d.rows(ctx, statement{sql: fmt.Sprintf("SELECT day, count(), max(time) FROM %s WHERE %s GROUP BY day",
+		d.table(before.Table), d.base.Events.visible(before.Cuts))}, integer, integer, integer)
+	if err != nil {
+		return err
+	}
+	left := map[int64]logDay{}
+	for _, row := range rows {
+		left[row[0].Key] = logDay{Rows: int(row[1].Key), Latest: row[2].Key}
+	}
+	return d.commitEvents(ctx, func(_ pgx.Tx, ev *eventState) error {
+		log, _ := ev.log(name)
+		ev.Tagless = nil
+		for number, day := range before.Days {
+			log.lose(number, day, logDay{Rows: day.Rows - left[number].Rows, Latest: left[number].Latest})
+		}
+		return nil
+	})
+}

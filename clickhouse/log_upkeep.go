@@ -1,0 +1,214 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"profiled/column"
+	"profiled/views"
+)
+
+const (
+	// tidyEvery is how often each server calls TidyEvents.
+	tidyEvery = time.Minute
+	// straggling is how long ClickHouse may go on with the insert of a writer that has died.
+	straggling = 6 * time.Hour
+	// A day's cells are folded together once it has had foldWrites more writes, and has grown by a quarter.
+	foldWrites = 8
+)
+
+func (e *Engine) today() int64 { return column.NewClock(e.zone).Date(e.Now().UnixMicro()) }
+
+// expire hides the events and cells of the days that are no longer kept. It needs the ingesting turn.
+func (ev *eventState) expire(today int64) {
+	for _, v := range ev.Views {
+		ev.expireCells(v, v.keptFrom(today))
+	}
+	for _, log := range ev.Logs {
+		from := today - int64(log.Keep)
+		for number, day := range ev.cutDays(log, func(day int64) bool { return log.Keep > 0 && day < from }) {
+			log.ExpiredBefore = max(log.ExpiredBefore, from)
+			for _, v := range ev.Views {
+				if f := v.Feeds[log.Name]; f != nil && v.keeps(number) {
+					f.Orphans[number] += day.Rows
+				}
+			}
+		}
+	}
+}
+
+// keptFrom is the first day that a view keeps, or 0 if it keeps all.
+func (v *view) keptFrom(today int64) int64 {
+	if definition, err := views.Parse(v.Definition); err == nil {
+		if days, _ := views.KeepDays(definition.Keep); days > 0 {
+			return today - int64(days)
+		}
+	}
+	return 0
+}
+
+func (ev *eventState) expireCells(v *view, from int64) {
+	if from <= v.ExpiredBefore {
+		return
+	}
+	for name, f := range v.Feeds {
+		log, _ := ev.log(name)
+		c := cut{writes: ev.ended(), Log: log.Number}
+		for _, day := range ev.days(name, v.Name) {
+			if day.Cells && day.Day < from {
+				c.Days = append(c.Days, day.Day)
+				delete(f.Orphans, day.Day)
+			}
+		}
+		if c.Days != nil {
+			v.Cuts = append(v.Cuts, c)
+		}
+	}
+	v.ExpiredBefore = from
+}
+
+// tidyEvents runs until ctx ends.
+func (e *Engine) tidyEvents(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(tidyEvery):
+		}
+		if err := e.TidyEvents(ctx); err != nil && ctx.Err() == nil {
+			slog.Error("logs and views cannot be tidied for now", "error", err)
+		}
+	}
+}
+
+// TidyEvents expires days and batch keys, folds the cells of many small batches together, and deletes the rows that
+// nobody can read any more. Every server does it now and then.
+func (e *Engine) TidyEvents(ctx context.Context) error {
+	return e.changeEvents(ctx, func(d *draft) error {
+		if ev := &d.base.Events; len(ev.Logs)+len(ev.Open)+len(ev.Abandoned) == 0 {
+			return nil
+		}
+		drafts, err := e.heldLocks(ctx, draftLock)
+		if err != nil {
+			return err
+		}
+		err = d.commitEvents(ctx, func(_ pgx.Tx, ev *eventState) error {
+			for number, w := range d.base.Events.Open { // these had their locks before the locks were listed
+				if !slices.Contains(drafts, w.Draft) {
+					ev.abandon(number)
+				}
+			}
+			ev.Building = nil
+			ev.expire(e.today())
+			return nil
+		})
+		if err != nil {
+			return err
+		} else if err := cmp.Or(d.expireReceipts(ctx), d.deleteHidden(ctx)); err != nil {
+			return err
+		}
+		for _, log := range d.base.Events.Logs {
+			if err := d.fold(ctx, log); err != nil {
+				return err
+			}
+		}
+		return d.listTagless(ctx)
+	}, ingesting)
+}
+
+// fold replaces the cells of many writes, which ClickHouse must keep apart, with those of one.
+func (d *draft) fold(ctx context.Context, log *eventLog) error {
+	days, fed := maps.Clone(log.Days), false
+	maps.DeleteFunc(days, func(_ int64, day logDay) bool { return day.Writes < foldWrites || day.Rows < day.Folded+day.Folded/4 })
+	for _, v := range d.base.Events.Views {
+		if f := v.Feeds[log.Name]; f != nil {
+			fed = true
+			maps.DeleteFunc(days, func(day int64, _ logDay) bool { return f.Orphans[day] > 0 })
+		}
+	}
+	if !fed || len(days) == 0 {
+		return nil
+	} else if err := d.refit(ctx, log.Name); err != nil {
+		return err
+	}
+	w, err := d.beginWrite(ctx, 0, nil)
+	if err != nil {
+		return err
+	}
+	defer w.end()
+	r, err := d.newestEvents(ctx)
+	if err != nil {
+		return err
+	}
+	chosen := slices.Sorted(maps.Keys(days))
+	if err := w.remakeCells(ctx, r, log, chosen, "1"); err != nil {
+		return err
+	}
+	return w.commit(ctx, func(_ pgx.Tx, ev *eventState) error {
+		log, _ := ev.log(log.Name)
+		ev.cutCells(log, w.earlier, chosen)
+		for _, number := range chosen {
+			day := log.Days[number]
+			day.Writes, day.Folded = 0, day.Rows
+			log.Days[number] = day
+		}
+		return nil
+	})
+}
+
+// deleteHidden deletes the rows of abandoned writes, and those of the cuts that every reader knows. The state then
+// forgets the cuts. It forgets an abandoned write after deleting its rows again, when no more can arrive.
+func (d *draft) deleteHidden(ctx context.Context) error {
+	reading, err := d.heldLocks(ctx, readingLock)
+	if err = cmp.Or(err, d.await(ctx)); err != nil {
+		return err
+	}
+	ev, now := &d.base.Events, d.Now()
+	known := func(c cut) bool { return c.Version <= slices.Min(append(reading, d.base.number)) }
+	due := slices.DeleteFunc(slices.Clone(ev.Abandoned), func(a abandoned) bool { return now.Sub(a.Swept) < straggling })
+	deleted := len(due) > 0
+	ev.eachCuts(func(cuts *[]cut, tables []string) {
+		conds := hiddenRows(slices.DeleteFunc(slices.Clone(*cuts), func(c cut) bool { return !known(c) }), due)
+		for i := 0; i < len(tables) && conds != nil && err == nil; i++ {
+			deleted, err = true, d.deleteRows(ctx, tables[i], conds)
+		}
+	})
+	if err != nil || !deleted {
+		return err
+	}
+	return d.commitEvents(ctx, func(_ pgx.Tx, ev *eventState) error {
+		ev.eachCuts(func(cuts *[]cut, _ []string) { *cuts = slices.DeleteFunc(*cuts, known) })
+		for _, done := range due {
+			at := slices.IndexFunc(ev.Abandoned, func(a abandoned) bool { return a.From == done.From && a.Before == done.Before })
+			if at >= 0 && done.Swept.IsZero() {
+				ev.Abandoned[at].Swept = now
+			} else if at >= 0 {
+				ev.Abandoned = slices.Delete(ev.Abandoned, at, at+1)
+			}
+		}
+		return nil
+	})
+}
+
+func hiddenRows(cuts []cut, lost []abandoned) (conds []string) {
+	for _, c := range cuts {
+		conds = append(conds, c.sql())
+	}
+	for _, a := range lost {
+		conds = append(conds, a.sql())
+	}
+	return conds
+}
+
+// deleteRows returns once no replica has the rows that meet any of some conditions.
+func (c *cluster) deleteRows(ctx context.Context, table string, conds []string) error {
+	return c.define(ctx, "ALTER TABLE %s%s DELETE WHERE %s SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1",
+		c.local(table), c.onCluster(), strings.Join(conds, " OR "))
+}
