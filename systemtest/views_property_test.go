@@ -44,7 +44,7 @@ type sentBatch struct {
 func TestLogsAndViewsAgreeWithModel(t *testing.T) {
 	// Each zone's clocks change on the third day: forward or back, at night or at midnight. One is half an hour off UTC instead.
 	zones := [][2]string{{"America/New_York", "2026-10-30"}, {"America/Santiago", "2026-09-04"}, {"Europe/Berlin", "2026-03-27"}, {"Asia/Kolkata", "2026-11-28"}, {"America/Havana", "2026-10-30"}}
-	for seed := range fewerIfRacing(10) {
+	for seed := range fewerOnClickHouse(t, fewerIfRacing(10)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			zone, err := time.LoadLocation(zones[seed%len(zones)][0])
@@ -322,7 +322,7 @@ func (l *logLife) restart() {
 
 func (l *logLife) compact() {
 	l.note("compact")
-	l.compact()
+	l.server.compact()
 }
 
 func (l *logLife) askLog() {
