@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sort"
@@ -10,6 +11,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/parallel"
 	"profiled/internal/radix"
 	"profiled/scan"
@@ -17,6 +19,9 @@ import (
 
 // largestBaseline is the most values for which the population's tally is kept.
 const largestBaseline = 1 << 21
+
+// bytesPerListed is about what a value of a distribution takes, on its way to the reply.
+const bytesPerListed = 500
 
 func (s *snapshot) Spread(tag string) (spread engine.Spread, err error) {
 	field, err := s.field(tag)
@@ -64,6 +69,8 @@ func (s *snapshot) Profile(ctx context.Context, cond expr.Cond, requests []engin
 		}
 		out = make([]engine.Distribution, len(requests))
 		return parallel.Each(ctx, len(out), func(_, i int) error {
+			listed := len(crowd[i].Counts)
+			admit.MustCharge(ctx, bytesPerListed*min(listed, cmp.Or(requests[i].Top, listed)))
 			out[i] = distribution(crowd[i], everyone[i].Tally, requests[i])
 			return nil
 		})
@@ -75,6 +82,13 @@ func (s *snapshot) tally(ctx context.Context, cond expr.Cond, tallies []*scan.Ta
 	query, err := s.plan(ctx, s.population, cond)
 	if err != nil {
 		return 0, err
+	}
+	for _, t := range tallies {
+		if c := t.Field[0]; len(t.Edges) == 0 && (c.Exact || c.Type.Labelled()) {
+			admit.MustCharge(ctx, c.Distinct()*(16+4*parallel.Workers()))
+		} else if len(t.Edges) == 0 { // any row may have a value of its own
+			admit.MustCharge(ctx, c.Rows*32)
+		}
 	}
 	return query.Tally(ctx, tallies)
 }

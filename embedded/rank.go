@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,12 +11,16 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
 	"profiled/internal/radix"
 	"profiled/scan"
 	"profiled/tagstore"
 )
+
+// bytesPerRanked is about what listing and sorting a user takes.
+const bytesPerRanked = 96
 
 // criterion stores a sort key for each of some rows of a block.
 type criterion func(b *batcher, block int, rows []uint16, keys []uint64)
@@ -30,6 +35,13 @@ func (s *snapshot) rank(ctx context.Context, query *scan.Query, export engine.Ex
 	limit := export.Limit
 	if limit < 0 {
 		limit = math.MaxInt
+	}
+	kept := min(limit, s.size)
+	if kept > 1<<16 {
+		kept, err = query.Count(ctx)
+	}
+	if err = cmp.Or(err, admit.Charge(ctx, min(kept, limit)*bytesPerRanked)); err != nil {
+		return nil, err
 	}
 	lists, keys := make([]shortlist, parallel.Workers()), make([][]uint64, parallel.Workers())
 	err = query.Each(ctx, func(w *scan.Worker, found scan.Rows) error {

@@ -81,6 +81,8 @@ type Question struct {
 	User  string
 	// Except, unless it is nil, selects users whose events are not listed.
 	Except expr.Cond
+	// MostGroups, unless it is 0, limits the groups that are worked out.
+	MostGroups int
 	// Permit, unless it is nil, can refuse the columns of a log that the question names.
 	Permit func(log string, fields []column.Field) error
 }

@@ -8,6 +8,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
 	"profiled/scan"
@@ -110,6 +111,10 @@ func (s *Source) eachUser(ctx context.Context, where expr.Cond, do func(w *Worke
 
 // Did returns the users with a matching event.
 func (s *Source) Did(ctx context.Context, where expr.Cond) ([]bits.Block, error) {
+	if err := admit.Charge(ctx, s.Users/8); err != nil {
+		return nil, err
+	}
+	defer admit.Mark(ctx)()
 	sets := make([][]bits.Block, parallel.Workers())
 	sets[0] = make([]bits.Block, bits.Blocks(s.Users))
 	err := s.eachUser(ctx, where, func(_ *Worker, stretch, _ int, _ scan.Selection, users *column.Cells) {
@@ -143,8 +148,13 @@ func Mark(set []uint64, users []int64) {
 	}
 }
 
-// PerUser aggregates the events of each of some users, among whom are all that have any. Its rows are their ranks.
+// PerUser aggregates the events of each of some users, among whom are all that have any. Its rows are their ranks. It
+// needs a guard.
 func (s *Source) PerUser(ctx context.Context, a *expr.Aggregate, users *bits.Ranks) (*column.Cells, error) {
+	if err := admit.Charge(ctx, 8*users.N); err != nil { // the result stays
+		return nil, err
+	}
+	defer admit.Mark(ctx)()
 	unfiltered := *a
 	unfiltered.Where = expr.Const(true)
 	slots := aggregate.SlotsOf(&unfiltered)
@@ -160,7 +170,7 @@ func (s *Source) PerUser(ctx context.Context, a *expr.Aggregate, users *bits.Ran
 	sums := make([][]aggregate.Accumulator, len(slots))
 	for i, slot := range slots {
 		for range parallel.Workers() {
-			sums[i] = append(sums[i], aggregate.New(slot.Kind, slot.Types(), users.N))
+			sums[i] = append(sums[i], aggregate.Charged(ctx, slot.Kind, slot.Types(), users.N))
 		}
 	}
 	err = s.eachUser(ctx, a.Where, func(w *Worker, stretch, table int, rows scan.Selection, found *column.Cells) {

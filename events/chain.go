@@ -9,6 +9,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
 	"profiled/scan"
@@ -42,6 +43,10 @@ func Follow(ctx context.Context, chain *expr.Chain, sources []*Source) (*Progres
 		return nil, err
 	}
 	ranks := bits.RanksOf(bits.Cast[uint64](started))
+	if err := admit.Charge(ctx, ranks.N*(5+8*len(sources))); err != nil {
+		return nil, err
+	}
+	defer admit.Mark(ctx)()
 	p := &Progress{Users: ranks.Members(), Depths: make([]uint8, ranks.N), Times: make([]int64, ranks.N*len(sources)), Steps: len(sources)}
 	var dealt [][]dealtBlock
 	for i, source := range sources {
@@ -139,6 +144,7 @@ func (s *Source) deal(ctx context.Context, chain *expr.Chain, sources []*Source,
 		for shard := range shards {
 			b.starts[shard+2] += b.starts[shard+1]
 		}
+		admit.MustCharge(ctx, 16*int(b.starts[shards+1]))
 		b.events = make([]stepEvent, b.starts[shards+1])
 		for i, user := range w.Codes {
 			if user != column.Nowhere {

@@ -34,10 +34,10 @@ func (t *Table) openFile(ctx context.Context, file source.File) error {
 	}
 	if whole == nil {
 		defer stream.Close()
-		return t.openContent(ctx, file, stream, nil, 0)
+		return t.openContent(ctx, file, stream, nil, nil)
 	}
 	t.closers = append(t.closers, stream.Close)
-	return t.openContent(ctx, file, &watched{ctx, stream, t.env.Progress, whole.Size(), false}, whole, 0)
+	return t.openContent(ctx, file, &watched{ctx, stream, t.env.Progress, whole.Size(), false}, whole, nil)
 }
 
 // watched is a stream that stops with its context, and counts as progress once it is read beyond its start.
@@ -63,9 +63,14 @@ func (w *watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// openContent tells the format by the content, since names lie. If whole is not nil it has the stream's bytes.
-func (t *Table) openContent(ctx context.Context, file source.File, stream io.Reader, whole Sized, depth int) error {
+// openContent tells the format by the content, since names lie. If whole is not nil it has the stream's bytes. packed
+// are the streams that it was unpacked from, the outermost first.
+func (t *Table) openContent(ctx context.Context, file source.File, stream io.Reader, whole Sized, packed []*counted) error {
 	in := bufio.NewReader(stream)
+	packed = append(packed, &counted{Reader: in})
+	unpack := func(content io.Reader) error {
+		return t.openContent(ctx, file, &unpacking{ctx, counted{Reader: content}, packed[0]}, nil, packed)
+	}
 	head, err := in.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return cutOff(err)
@@ -78,19 +83,19 @@ func (t *Table) openContent(ctx context.Context, file source.File, stream io.Rea
 			t.note("%s is empty", file.Name)
 		}
 		return nil
-	case starts("\x1f\x8b") && depth < 2:
-		unpacked, err := gzip.NewReader(in)
+	case starts("\x1f\x8b") && len(packed) <= 2:
+		unpacked, err := gzip.NewReader(packed[len(packed)-1])
 		if err != nil {
 			return cutOff(err)
 		}
-		return t.openContent(ctx, file, unpacked, nil, depth+1)
-	case (starts("\x28\xb5\x2f\xfd") || starts("\x50\x2a\x4d\x18")) && depth < 2:
-		unpacked, err := zstd.NewReader(in)
+		return unpack(unpacked)
+	case (starts("\x28\xb5\x2f\xfd") || starts("\x50\x2a\x4d\x18")) && len(packed) <= 2:
+		unpacked, err := zstd.NewReader(packed[len(packed)-1], zstd.WithDecoderMaxWindow(mostWindow))
 		if err != nil {
 			return cutOff(err)
 		}
 		defer unpacked.Close()
-		return t.openContent(ctx, file, unpacked, nil, depth+1)
+		return unpack(unpacked)
 	case starts("PAR1") || starts("PARE") && strings.Contains(file.Name, ".parq") || strings.HasSuffix(file.Name, ".parquet"):
 		open = t.openParquet
 	case starts("PK\x03\x04"):

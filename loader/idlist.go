@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"profiled/column"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
 	"profiled/loader/source"
@@ -27,7 +28,7 @@ func ReadIDList(ctx context.Context, input wire.Input, env Env) (*column.Cells, 
 		return ids, err
 	}
 	ids, err := readIDColumn(ctx, input, env)
-	if err == nil || input.ID != "" || input.Columns != nil || input.Query != "" {
+	if err == nil || fault.KindOf(err) != fault.Invalid || input.ID != "" || input.Columns != nil || input.Query != "" {
 		return ids, err
 	}
 	input.Columns = []string{"id"}
@@ -82,24 +83,26 @@ func readOnlyFile(ctx context.Context, input wire.Input, env Env) (ids *column.C
 	}
 	ids = &column.Cells{Type: intIDs}
 	for ; buckets > 0 && err == nil; buckets-- {
-		err = parallel.Guard(func() error { return readBucket(in, wide, ids) })
+		err = parallel.Guard(func() error { return readBucket(ctx, in, wide, ids) })
 	}
-	if _, more := in.Peek(1); err != nil || more == nil {
+	if fault.KindOf(err) != fault.Internal {
+		return nil, true, err
+	} else if _, more := in.Peek(1); err != nil || more == nil {
 		return nil, true, fault.Invalid.Errorf("%s: this roaring bitmap is cut off or damaged", files[0].Name)
 	}
 	t.id = &Field{Name: "id"}
 	return ids, true, (&Reader{table: t}).asIDs(form{Type: intIDs, unsigned: true}, ids)
 }
 
-// roaringCookie tells the two that start a portable bitmap. They are ":0" and ";0" in text, which has no zero bytes.
+// roaringCookie tells the two that start a portable bitmap. They are ":0" and ";0" in text, which has no bytes 0 or 255.
 func roaringCookie(data []byte) bool {
-	return binary.LittleEndian.Uint32(data) == 12346 || binary.LittleEndian.Uint16(data) == 12347 && data[3] < ' '
+	return binary.LittleEndian.Uint32(data) == 12346 || binary.LittleEndian.Uint16(data) == 12347 && (data[3] < ' ' || slices.Contains(data, 0) || slices.Contains(data, 0xff))
 }
 
 // mostListed bounds what a few kilobytes of runs can unfold to.
 const mostListed = 500_000_000
 
-func readBucket(in io.Reader, wide bool, ids *column.Cells) error {
+func readBucket(ctx context.Context, in io.Reader, wide bool, ids *column.Cells) error {
 	var upper uint32
 	if wide {
 		if err := binary.Read(in, binary.LittleEndian, &upper); err != nil {
@@ -113,7 +116,9 @@ func readBucket(in io.Reader, wide bool, ids *column.Cells) error {
 		return err
 	}
 	if uint64(len(ids.Keys))+bucket.GetCardinality() > mostListed {
-		return fmt.Errorf("more than %d IDs", mostListed)
+		return fault.TooLarge.Errorf("the bitmap has more than %d IDs", mostListed)
+	} else if err := admit.Charge(ctx, int(bucket.GetCardinality())*2*bytesPerRow); err != nil {
+		return err
 	}
 	for lower := range roaring.Values(bucket) {
 		ids.Keys = append(ids.Keys, int64(upper)<<32|int64(lower))

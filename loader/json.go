@@ -39,13 +39,16 @@ func looksLikeJSON(sample string) bool {
 
 func (t *Table) openJSON(ctx context.Context, s *sheet, in io.Reader, sample string) error {
 	if line, rest := firstContent(sample); line[0] == '[' || rest != "" && !strings.HasSuffix(strings.TrimSuffix(line, ","), "}") {
-		s.unit, in = "record", &records{decoder: json.NewDecoder(in), array: line[0] == '['}
+		text := &io.LimitedReader{R: in}
+		s.unit, in = "record", &records{text: text, decoder: json.NewDecoder(text), array: line[0] == '['}
 	}
 	return s.parseAll(ctx, in, jsonLines{t.input.SkipBadRows && !t.input.RowIDs})
 }
 
 // records turns an array of objects, or objects over several lines, into an object a line.
 type records struct {
+	// text ends where the record in hand would be too long.
+	text         *io.LimitedReader
 	decoder      *json.Decoder
 	array, begun bool
 	line         bytes.Buffer
@@ -57,7 +60,7 @@ func (r *records) Read(p []byte) (int, error) {
 	}
 	var record json.RawMessage
 	var err error
-	if r.array && !r.begun {
+	if r.text.N = maxRecordBytes; r.array && !r.begun {
 		_, err = r.decoder.Token()
 		r.begun = true
 	}
@@ -72,7 +75,9 @@ func (r *records) Read(p []byte) (int, error) {
 			err = io.ErrUnexpectedEOF
 		}
 	}
-	if _, wrong := errors.AsType[*json.SyntaxError](err); wrong {
+	if err != nil && r.text.N == 0 {
+		return 0, fmt.Errorf("a record is longer than %d MiB", maxRecordBytes>>20)
+	} else if _, wrong := errors.AsType[*json.SyntaxError](err); wrong {
 		return 0, fmt.Errorf("this is not JSON near byte %d: %w (only JSON Lines can have NaN, Infinity or a comma before a bracket)", r.decoder.InputOffset(), err)
 	} else if err == nil {
 		err = json.Compact(&r.line, record)

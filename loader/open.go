@@ -20,6 +20,9 @@ type Env struct {
 	// SpoolDir takes what can be read only once, or only in order. The files have no names, so a crash leaves none.
 	SpoolDir string
 	Progress *Progress
+	// Memory, unless it is 0, is the bytes that the process has. InWindows says that the rows will not all be read at once.
+	Memory    int64
+	InWindows bool
 }
 
 // Open reads an input far enough to know its columns. Text is parsed and spooled, column by column.
@@ -57,6 +60,9 @@ func Open(ctx context.Context, input wire.Input, env Env) (_ *Table, err error) 
 	if len(t.chunks) == 0 {
 		return nil, fault.Invalid.Errorf("%s is empty: it has 0 rows and no columns", source.Redact(input.Sources[0]))
 	}
+	if err := t.checkSize(ctx); err != nil {
+		return nil, err
+	}
 	return t, t.chooseFields(ctx)
 }
 
@@ -70,6 +76,8 @@ func Check(input wire.Input, env Env) error {
 		problem = "--row-ids cannot go with --id or --long"
 	case input.Long != nil && len(input.Long) != 2:
 		problem = "--long takes two columns: the tag's name and its value"
+	case len(input.Columns) > MostColumns:
+		return errColumns
 	case repeatsName(input.Columns):
 		problem = "--columns has a name twice"
 	case !slices.Contains([]string{"", "first", "last"}, input.OnDuplicate):

@@ -33,10 +33,13 @@ func (p *page) reset() {
 	}
 }
 
-// column finds or adds a column. Its name is copied.
+// column finds or adds a column. Its name is copied. It needs a guard.
 func (p *page) column(name string) *textColumn {
 	c := p.byName[name]
 	if c == nil {
+		if len(p.columns) == MostColumns {
+			panic(errColumns)
+		}
 		if c = (&textColumn{name: strings.Clone(name)}); p.byName == nil {
 			p.byName = map[string]*textColumn{}
 		}
@@ -94,7 +97,9 @@ func (s *sheet) add(p *page) error {
 		s.firstComment = s.at(p.comments[0])
 	}
 	s.lines, s.comments = s.lines+p.lines, s.comments+len(p.comments)
-	s.addColumns(c, p)
+	if s.addColumns(c, p); len(s.names) > MostColumns {
+		return errColumns
+	}
 	return nil
 }
 

@@ -142,8 +142,15 @@ func (t *Table) note(format string, args ...any) {
 }
 
 func (t *Table) addChunk(file string, rows int, place func(row int) string) (*chunk, error) {
-	if rows < 0 || t.Rows+rows >= int(column.Nowhere) {
+	if rows < 0 || rows >= int(column.Nowhere)-t.Rows {
 		return nil, fmt.Errorf("one load takes at most %d rows", column.Nowhere-1)
+	}
+	held := t.Rows + rows
+	if t.env.InWindows {
+		held = rows
+	}
+	if err := t.fits(held * bytesPerRow); err != nil {
+		return nil, err
 	}
 	c := &chunk{file, t.Rows, rows, place}
 	t.chunks, t.Rows = append(t.chunks, c), t.Rows+rows

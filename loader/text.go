@@ -54,8 +54,10 @@ func (t *Table) openText(ctx context.Context, name string, stream *bufio.Reader)
 	}
 	in := bufio.NewReaderSize(decoded, sampleBytes)
 	s := t.newSheet(name, "line")
-	for ; s.lines < t.input.SkipRows; s.lines++ {
-		if _, err := in.ReadString('\n'); err != nil {
+	for s.lines < t.input.SkipRows {
+		if _, err := in.ReadSlice('\n'); err == nil {
+			s.lines++
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
 			break
 		}
 	}

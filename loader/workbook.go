@@ -14,10 +14,16 @@ import (
 // pageRows is how many rows of a workbook or a query make a chunk.
 const pageRows = 1 << 16
 
+const notAWorkbook = "this is a zip archive, but not a whole .xlsx workbook: %w"
+
 func (t *Table) openWorkbook(ctx context.Context, name string, data Sized) error {
-	book, err := excelize.OpenReader(io.NewSectionReader(data, 0, data.Size()), excelize.Options{UnzipSizeLimit: 4 << 30, TmpDir: t.env.SpoolDir})
+	if err := checkWorkbook(ctx, data); err != nil {
+		return err
+	}
+	options := excelize.Options{UnzipSizeLimit: mostWorkbookBytes, UnzipXMLSizeLimit: largeWorkbookPart, TmpDir: t.env.SpoolDir}
+	book, err := excelize.OpenReader(io.NewSectionReader(data, 0, data.Size()), options)
 	if err != nil {
-		return fmt.Errorf("this is a zip archive, but not a whole .xlsx workbook: %w", err)
+		return fmt.Errorf(notAWorkbook, err)
 	}
 	defer book.Close()
 	title, err := t.chooseSheet(book, name)
@@ -31,7 +37,9 @@ func (t *Table) openWorkbook(ctx context.Context, name string, data Sized) error
 	defer rows.close()
 	s, g, p := t.newSheet(name, "row"), &grid{short: true}, new(page)
 	for ; s.lines < t.input.SkipRows; s.lines++ {
-		rows.next()
+		if _, ok := rows.next(); !ok {
+			break
+		}
 	}
 	var ahead [][]string
 	fill := func() {

@@ -6,7 +6,9 @@ import (
 
 	"profiled/column"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
+	"profiled/internal/parallel"
 )
 
 // inputs are what the planner resolved for a calculation: its columns, and the plans of its if conditions.
@@ -20,7 +22,11 @@ type inputs struct {
 	steps   int
 }
 
+// bytesPerStep is about what a worker keeps for each step: mostly its vector.
+const bytesPerStep = 12 * bits.ChunkRows
+
 func (p *planner) resolve(in *inputs, scalars ...expr.Scalar) {
+	admit.MustCharge(p.ctx, len(scalars)*bytesPerStep*min(parallel.Workers(), p.Rows.Blocks()))
 	for _, s := range scalars {
 		in.steps++
 		switch s := s.(type) {

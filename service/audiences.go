@@ -14,6 +14,7 @@ import (
 	"profiled/catalog"
 	"profiled/column"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/loader"
 	"profiled/wire"
@@ -21,6 +22,7 @@ import (
 
 // describeAudience counts an audience. A viewer does not see an expression that names near-unique text.
 func (q *session) describeAudience(ctx context.Context, a catalog.Audience) wire.Audience {
+	defer admit.Mark(ctx)()
 	described := wire.Audience{
 		Name: a.Name, Kind: a.Kind, Frozen: a.Kind == wire.Frozen, Expr: a.Expr, Description: a.Description, Author: a.Author, Updated: a.Updated.In(q.env.Zone),
 	}
@@ -60,8 +62,8 @@ func (s *Service) someAudiences(ctx context.Context, names []string) (*wire.Audi
 	}
 	reply := &wire.AudiencesReply{Audiences: []wire.Audience{}, DoNotContact: q.authored.Settings[doNotContactSetting]}
 	for _, name := range names {
-		if _, err := q.env.Audience(name); err != nil {
-			return nil, err
+		if _, err := q.env.Audience(name); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 		reply.Audiences = append(reply.Audiences, q.describeAudience(ctx, q.authored.Audiences[name]))
 	}

@@ -6,12 +6,18 @@ import (
 	"strings"
 
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
 
 // Parse answers wire.Parse.
 func (s *Service) Parse(ctx context.Context, request wire.ParseRequest) (*wire.ParseReply, error) {
+	// The reply has the text again for each WHERE that it is within.
+	nested := min(strings.Count(strings.ToUpper(request.Expr), "WHERE"), expr.MaxDepth)
+	if err := admit.Charge(ctx, expr.Footprint(request.Expr)+bytesPerText*len(request.Expr)*nested); err != nil {
+		return nil, err
+	}
 	tree, err := expr.Parse(request.Expr)
 	if err != nil {
 		return &wire.ParseReply{Problem: ProblemOf(err)}, nil
@@ -37,6 +43,9 @@ func (s *Service) Print(ctx context.Context, request wire.PrintRequest) (*wire.P
 	defer q.Release()
 	printed := make([]wire.Printed, len(request.Trees))
 	for i, node := range request.Trees {
+		if sizeOf(node) > expr.MaxBytes {
+			return nil, fault.Invalid.Errorf("the expression is longer than %d MiB", expr.MaxBytes>>20)
+		}
 		tree, err := syntaxOf(node)
 		if err != nil {
 			printed[i].Problem = ProblemOf(err)
@@ -50,15 +59,25 @@ func (s *Service) Print(ctx context.Context, request wire.PrintRequest) (*wire.P
 	return &wire.PrintReply{Printed: printed}, nil
 }
 
+// sizeOf is about the length of a tree's text.
+func sizeOf(node wire.Node) int {
+	size := len(node.Text) + 4
+	for _, arg := range node.Args {
+		size += sizeOf(arg)
+	}
+	return size
+}
+
 // mistakeIn checks an expression, and tells its author's mistakes from the server's failures.
 func (q *session) mistakeIn(ctx context.Context, text string) (*wire.Problem, error) {
+	defer admit.Mark(ctx)()
 	_, err := q.check(ctx, text)
 	if err == nil {
 		return nil, nil
 	}
 	problem := ProblemOf(err)
-	if problem.Status == http.StatusInternalServerError {
-		return nil, problem
+	if problem.Status == http.StatusInternalServerError || problem.RetryAfter > 0 || ctx.Err() != nil {
+		return nil, err
 	}
 	return problem, nil
 }

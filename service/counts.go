@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -33,6 +34,7 @@ type counter struct {
 
 func (c *counter) count(q *session, cond expr.Cond) (n int) {
 	if c.err == nil {
+		defer admit.Mark(c.ctx)()
 		n, c.err = q.Count(c.ctx, cond)
 	}
 	return n
@@ -42,6 +44,10 @@ func (c *counter) count(q *session, cond expr.Cond) (n int) {
 func (s *Service) Counts(ctx context.Context, request wire.CountsRequest) (*wire.CountsReply, error) {
 	if len(request.Exprs) > 1000 {
 		return nil, fault.Invalid.Errorf("one call takes at most 1,000 expressions")
+	} else if len(request.Exprs) > quickCounts {
+		if err := admit.Demote(ctx); err != nil {
+			return nil, err
+		}
 	}
 	q, err := s.begin(ctx, request.At)
 	if err != nil {
@@ -49,14 +55,18 @@ func (s *Service) Counts(ctx context.Context, request wire.CountsRequest) (*wire
 	}
 	defer q.Release()
 	c, counts := counter{ctx: ctx}, make([]int, len(request.Exprs))
+	release := admit.Mark(ctx)
 	for i, text := range request.Exprs {
 		cond, err := q.check(ctx, text)
 		if err != nil {
 			return nil, fmt.Errorf("expression %d: %w", i+1, err)
 		}
-		counts[i] = c.count(q, cond)
+		if counts[i] = c.count(q, cond); c.err != nil {
+			return nil, c.err
+		}
+		release()
 	}
-	return &wire.CountsReply{Counts: counts, Total: q.Population(), Answer: q.answer}, c.err
+	return &wire.CountsReply{Counts: counts, Total: q.Population(), Answer: q.answer}, nil
 }
 
 // Overlap answers wire.Overlap.

@@ -7,6 +7,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -39,10 +40,11 @@ func (s *Service) Crosstab(ctx context.Context, request wire.CrosstabRequest) (*
 		}
 	}
 	reply := &wire.CrosstabReply{CountReply: p.CountReply, Rows: p.Tags[0], Columns: p.Tags[1], Counts: [][]int{}}
+	release := admit.Mark(ctx)
 	for _, row := range rowRanges(tags[0].Type, p.breakdowns[0].Edges, p.distributions[0].Values) {
 		cond := expr.AllOf(c.cond, &expr.In{Operand: &expr.Field{Of: tags[0]}, Ranges: expr.Ranges{row}})
 		_, d, err := c.Profile(ctx, cond, []engine.Breakdown{across})
-		if err != nil {
+		if release(); err != nil {
 			return nil, err
 		}
 		counts := []int{}

@@ -73,7 +73,7 @@ func (q *session) at(generation string) (*session, error) {
 
 // check checks an expression, makes sure that the caller may ask it, and collects its warnings.
 func (q *session) check(ctx context.Context, text string) (expr.Cond, error) {
-	checked, err := expr.Check(text, q.env)
+	checked, err := q.checkWithinLimits(ctx, text)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -123,7 +124,12 @@ func (s *Service) ask(ctx context.Context, question engine.Question, answer func
 		return nil, err
 	}
 	defer q.Release()
-	question.Now, question.Permit = q.env.Now, q.env.Permit
+	question.Now, question.Permit, question.MostGroups = q.env.Now, q.env.Permit, s.config.MostGroups
+	for _, text := range slices.Concat(question.GroupBy, question.Metrics, question.OrderBy, []string{question.Where, question.Having}) {
+		if err := admit.Charge(ctx, expr.Footprint(text)); err != nil {
+			return nil, err
+		}
+	}
 	if text := q.audienceText(question.Audience); text != "" {
 		if question.Among, err = q.check(ctx, text); err != nil {
 			return nil, err
@@ -131,6 +137,9 @@ func (s *Service) ask(ctx context.Context, question engine.Question, answer func
 	}
 	page, err := answer(q, question)
 	if err != nil {
+		return nil, err
+	}
+	if err := admit.Charge(ctx, page.Rows*len(page.Columns)*bytesPerCell); err != nil {
 		return nil, err
 	}
 	return q.rowsOf(page), nil

@@ -1,10 +1,12 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"profiled/column"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -49,6 +51,7 @@ func (e *explanation) clause(n *expr.Node) (clause wire.Clause) {
 	if e.err != nil {
 		return clause
 	}
+	release := admit.Mark(e.ctx)
 	checked, err := expr.CheckTree(e.Expr, n, e.env)
 	if e.err = err; err != nil {
 		return clause
@@ -58,6 +61,8 @@ func (e *explanation) clause(n *expr.Node) (clause wire.Clause) {
 		present[i] = expr.Present(&expr.Field{Of: field})
 	}
 	clause = wire.Clause{Expr: n.String(), Count: e.count(e.session, checked.Cond), Missing: e.count(e.session, expr.Not(expr.AllOf(present...)))}
+	release()
+	e.err = cmp.Or(e.err, admit.Charge(e.ctx, bytesPerText*len(clause.Expr)))
 	for _, term := range n.Clauses() {
 		if clause.Op = string(n.Op); n.Op == expr.OpAndNot {
 			clause.Op = string(expr.OpAnd)

@@ -88,12 +88,17 @@ func (d *Download) plan(ctx context.Context) (err error) {
 	return err
 }
 
+const mostSortKeys = 100
+
 // selection says which of the crowd's users to take, and gives the seed if they are a sample.
 func (c *crowd) selection(request wire.Selection, forContact bool) (query engine.Export, seed *int64, err error) {
 	if query = (engine.Export{Cond: c.cond, Limit: -1}); forContact {
 		if query.Cond, err = c.contactable(); err != nil {
 			return query, nil, err
 		}
+	}
+	if len(request.OrderBy) > mostSortKeys {
+		return query, nil, fault.Invalid.Errorf("order by takes at most %d tags", mostSortKeys)
 	}
 	for _, key := range request.OrderBy {
 		name, descending := expr.SplitDirection(key)

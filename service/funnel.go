@@ -10,6 +10,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -147,7 +148,7 @@ func (f *funnel) count(ctx context.Context, r reached, users among) (steps []wir
 
 func (f *funnel) byPeriod(ctx context.Context, unit string, users among) (groups []wire.FunnelGroup, err error) {
 	periods, n, err := f.newCalendar(unit, "", f.Period, f.steps[0].Log)
-	for i := 0; i < n && err == nil; i++ {
+	for i, release := 0, admit.Mark(ctx); i < n && err == nil; i++ {
 		var r reached
 		group := wire.FunnelGroup{Value: column.AppendJSONString(nil, periods.start(i))}
 		from, to := periods.within(i, n, f.Period)
@@ -155,6 +156,7 @@ func (f *funnel) byPeriod(ctx context.Context, unit string, users among) (groups
 			group.Steps, err = f.count(ctx, r, users)
 		}
 		groups = append(groups, group)
+		release()
 	}
 	return groups, err
 }

@@ -19,9 +19,6 @@ import (
 	"profiled/wire"
 )
 
-// mostEventBytes limits a live batch.
-const mostEventBytes = 64 << 20
-
 func checkLogName(name string) error {
 	if strings.ContainsAny(name, "./`") {
 		return fault.Invalid.Errorf("the name of a log, a view or a lookup table has no dot, slash or backtick")
@@ -87,6 +84,7 @@ func keyBatches(ctx context.Context, ingest *engine.Ingest, request wire.IngestR
 
 func (s *Service) runIngest(ctx context.Context, input wire.Input, env loader.Env, ingest engine.Ingest, key func(*engine.Ingest) error) (_ *wire.IngestReport, err error) {
 	start := time.Now()
+	env.InWindows = true
 	if ingest.Table, err = loader.Open(ctx, input, env); err != nil {
 		return nil, err
 	}
@@ -103,7 +101,7 @@ func (s *Service) runIngest(ctx context.Context, input wire.Input, env loader.En
 	return report, nil
 }
 
-// PostEvents answers wire.PostEvents.
+// PostEvents answers wire.PostEvents. The caller limits the body, which is read whole.
 func (s *Service) PostEvents(ctx context.Context, request wire.EventsRequest, body io.Reader) (*wire.IngestReport, error) {
 	if err := checkLogName(request.Log); err != nil {
 		return nil, err
@@ -111,10 +109,8 @@ func (s *Service) PostEvents(ctx context.Context, request wire.EventsRequest, bo
 		return nil, err
 	}
 	var content bytes.Buffer
-	if _, err := content.ReadFrom(io.LimitReader(body, mostEventBytes+1)); err != nil {
+	if _, err := content.ReadFrom(body); err != nil {
 		return nil, fault.Invalid.Errorf("reading the events: %w", err)
-	} else if content.Len() > mostEventBytes {
-		return nil, fault.Invalid.Errorf("a batch has at most %d MiB; split it, or ingest it as a file", mostEventBytes>>20)
 	} else if text := bytes.TrimLeft(content.Bytes(), "\ufeff \t\r\n"); len(text) == 0 || text[0] != '{' && text[0] != '[' {
 		return nil, fault.Invalid.Errorf("the body must be JSON Lines: an object for each event")
 	}

@@ -38,6 +38,9 @@ type Config struct {
 	ImportRoots []string
 	// ExportDatabases are the URLs that they may export into.
 	ExportDatabases []string
+	// Memory is the bytes that the process may use, and MostGroups limits a query of a view or a log. Each is off at 0.
+	Memory     int64
+	MostGroups int
 }
 
 // New returns a service, which takes over the engine and the catalog.

@@ -14,6 +14,7 @@ import (
 	"profiled/engine"
 	"profiled/expr"
 	"profiled/internal/fault"
+	"profiled/loader"
 	"profiled/wire"
 )
 
@@ -34,6 +35,8 @@ type typing struct {
 	clock    *column.Clock
 	tags     map[string]*tagChanges
 	created  []string
+	// unknown counts the tags that the store lacks.
+	unknown int
 }
 
 // Update answers wire.Update.
@@ -131,6 +134,8 @@ func (t *typing) tag(name string) (*tagChanges, error) {
 			tag := &tagChanges{TagOps: engine.TagOps{Field: column.Field{Name: name}}}
 			if field, ok := t.snapshot.Schema()[folded]; ok {
 				tag.Field, tag.loaded = field, !t.snapshot.Tag(field.Name).Loaded.IsZero()
+			} else if t.unknown++; t.unknown+len(t.snapshot.Schema()) > loader.MostColumns {
+				return nil, fmt.Errorf("updates cannot bring a store to more than %s tags", commas(loader.MostColumns))
 			}
 			t.tags[folded] = tag
 		}

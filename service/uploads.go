@@ -110,7 +110,7 @@ type input struct {
 // checkInput makes sure that the caller may read an input.
 func (s *Service) checkInput(ctx context.Context, request wire.Input) (_ *input, err error) {
 	in := &input{Input: request, env: loader.Env{
-		Zone: s.engine.Zone(), SpoolDir: s.config.SpoolDir, Uploads: map[string]source.File{},
+		Zone: s.engine.Zone(), SpoolDir: s.config.SpoolDir, Memory: s.config.Memory, Uploads: map[string]source.File{},
 		Access: source.Access{Anywhere: callerOf(ctx).Local, Roots: s.config.ImportRoots},
 	}}
 	s.uploads.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/fault"
 	"profiled/wire"
 )
@@ -53,6 +54,9 @@ func (s *Service) Members(ctx context.Context, request wire.MembersRequest) (*wi
 	size := pageSize(request.Limit)
 	page := engine.Export{Limit: size + 1, Paged: true, After: string(request.After)}
 	if page.Columns, err = c.fields(request.Columns); err != nil {
+		return nil, err
+	}
+	if err := admit.Charge(ctx, size*len(page.Columns)*bytesPerCell); err != nil {
 		return nil, err
 	}
 	if page.Cond, err = c.contactable(); err != nil {
@@ -124,6 +128,9 @@ func (s *Service) test(ctx context.Context, names, ids []string, in func(audienc
 		return "", err
 	}
 	defer q.Release()
+	if len(names) > expr.MaxAudiences {
+		return "", fault.Invalid.Errorf("one call names at most %s audiences", commas(expr.MaxAudiences))
+	}
 	all := len(names) == 0
 	if all {
 		names = slices.Sorted(maps.Keys(q.authored.Audiences))

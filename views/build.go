@@ -9,6 +9,7 @@ import (
 	"profiled/column"
 	"profiled/events"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/scan"
 )
@@ -23,7 +24,7 @@ func (v *View) Build(ctx context.Context, feed *Feed, table scan.Table) (*events
 	for i, dimension := range v.Dimensions {
 		fields, keys = append(fields, dimension.Field.Of), append(keys, feed.Dimensions[i])
 	}
-	b := &builder{ctx: ctx, table: table, Scratch: aggregate.Scratch{Worker: scan.Borrow(0)}, clock: column.NewClock(table.Zone)}
+	b := &builder{ctx: admit.Exempt(ctx), table: table, Scratch: aggregate.Scratch{Worker: scan.Borrow(0)}, clock: column.NewClock(table.Zone)}
 	defer b.Return()
 	b.choose(feed.Filter)
 	columns, spreads := make([]*column.Cells, len(keys)), map[*column.Cells]int{}

@@ -6,6 +6,7 @@ import (
 	"profiled/aggregate"
 	"profiled/column"
 	"profiled/events"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/fault"
 	"profiled/scan"
@@ -35,9 +36,14 @@ func (r *run) findGroups() error {
 			r.groupBlock(w, t, rows, plans[t.Table].keys)
 		}
 	})
+	if err != nil {
+		return err
+	}
 	r.tasks = slices.DeleteFunc(r.tasks, func(t task) bool { return t.rows.N == 0 })
-	r.mergeGroups()
-	return err
+	if r.mergeGroups(); r.mostGroups > 0 && r.groups > r.mostGroups {
+		return fault.Invalid.Errorf("the query has %d groups, and the server's --max-groups is %d; group by less, or add a where", r.groups, r.mostGroups)
+	}
+	return nil
 }
 
 func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []*scan.Values) {
@@ -94,6 +100,7 @@ func (r *run) groupBlock(w *events.Worker, t *task, rows scan.Selection, keys []
 		}
 		t.runs = append(t.runs, rowRun{numbers[of[from]] - 1, uint32(end - first), rows.List[first], rows.List[end-1]})
 	}
+	admit.MustCharge(r.ctx, 12*cap(t.runs)+len(firsts)*(48+32*len(keys))) // for merging them too
 	t.groups, w.Spare = make([]uint32, len(firsts)), bits.Block{}
 	w.Spare.Add(firsts...)
 	first := scan.Selection{Block: rows.Block, Rows: scan.Rows{Block: &w.Spare, N: len(firsts)}, List: firsts}

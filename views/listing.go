@@ -12,6 +12,7 @@ import (
 	"profiled/column"
 	"profiled/events"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/scan"
 	"profiled/wire"
@@ -105,6 +106,7 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 			found[i].places = append(found[i].places, eventPlace{uint32(t.Table), uint32(t.Block*bits.BlockRows) + uint32(row)})
 		}
 		found[i] = l.first(found[i], 0, l.Offset+l.Limit)
+		admit.MustCharge(ctx, len(found[i].places)*(48+24*len(l.Order)))
 	})
 	if err != nil {
 		return nil, err
@@ -120,6 +122,7 @@ func (l *Listing) Run(ctx context.Context, tables []scan.Table, zone *time.Locat
 		all.places, result.Total = append(all.places, c.places...), result.Total+totals[i]
 	}
 	page := l.first(all, l.Offset, l.Limit).places
+	admit.MustCharge(ctx, 24*len(page)*len(l.Columns))
 	result.Rows, result.Columns = len(page), l.read(ctx, tables, page)
 	return result, nil
 }

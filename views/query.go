@@ -35,6 +35,7 @@ type Query struct {
 	Order         []SortKey
 	Early, Late   []*expr.Field
 	Limit, Offset int
+	mostGroups    int
 }
 
 // Side is a query in the terms of one log's events, or of the cells that it feeds.
@@ -58,7 +59,9 @@ var errNotInCells = errors.New("not in the cells")
 func (v *View) Check(request wire.Query, now time.Time, byUser bool) (*Query, error) {
 	q := &Query{view: v, Named: map[string][]column.Field{}, Limit: *cmp.Or(request.Limit, new(MostRows)), Offset: request.Offset}
 	weekStart, ok := expr.WeekStart(request.WeekStart)
-	switch {
+	switch err := checkSize(request, nil); {
+	case err != nil:
+		return nil, err
 	case !ok:
 		return nil, errors.New("week_start takes the name of a day, like sunday")
 	case q.Limit < 0 || q.Limit > MostRows || q.Offset < 0:
@@ -99,6 +102,18 @@ func (v *View) Check(request wire.Query, now time.Time, byUser bool) (*Query, er
 		}
 	}
 	return q, nil
+}
+
+// checkSize limits the texts of a query, and of any columns that it lists.
+func checkSize(request wire.Query, columns []string) error {
+	texts, size := slices.Concat(request.GroupBy, request.Metrics, request.OrderBy, columns), len(request.Where)+len(request.Having)
+	for _, text := range texts {
+		size += len(text)
+	}
+	if len(texts) > mostColumns || size > expr.MaxBytes {
+		return fmt.Errorf("a query has at most %d columns and sort keys, in %d MiB of text", mostColumns, expr.MaxBytes>>20)
+	}
+	return nil
 }
 
 func (q *Query) whyNotCells(o *outputs, byUser bool) string {

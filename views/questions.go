@@ -40,6 +40,7 @@ func (s *Scope) Prepare(question engine.Question, find func(name string) (*Live,
 	if err != nil {
 		return nil, nil, Invalid(err)
 	}
+	query.mostGroups = question.MostGroups
 	for log, fields := range query.Named {
 		if question.Permit == nil {
 			break
@@ -71,6 +72,9 @@ func (s *Scope) PrepareListing(question engine.Question, columns []string) (*Lis
 	log, err := s.FindLog(question.Log)
 	if err != nil {
 		return nil, err
+	}
+	if err := checkSize(question.Query, columns); err != nil {
+		return nil, Invalid(err)
 	}
 	checkable, _ := s.Log(log.Name)
 	names := columns

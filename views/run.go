@@ -9,6 +9,7 @@ import (
 	"profiled/column"
 	"profiled/events"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
@@ -122,6 +123,7 @@ func (r *run) evaluate(s *sheet, scalar expr.Scalar) *column.Cells {
 	if field, ok := scalar.(*expr.Field); ok {
 		return s.cells[field.Of.Name]
 	}
+	admit.MustCharge(r.ctx, 16*s.rows)
 	return scan.CollectAll(r.ctx, r.table(s), scalar)
 }
 
@@ -190,7 +192,7 @@ func (r *run) reduce(s *sheet, fields []*expr.Field, places []uint32) error {
 		for j, slot := range aggregate.SlotsOf(metrics[i].Aggregate) {
 			sums[i] = append(sums[i], nil)
 			for range parallel.Workers() {
-				sums[i][j] = append(sums[i][j], aggregate.New(slot.Kind, metrics[i].Types[j], s.rows))
+				sums[i][j] = append(sums[i][j], aggregate.Charged(r.ctx, slot.Kind, metrics[i].Types[j], s.rows))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"profiled/column"
 	"profiled/events"
 	"profiled/expr"
+	"profiled/internal/admit"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
 	"profiled/scan"
@@ -31,6 +32,8 @@ type setInput struct {
 
 // Users answers what PrepareUsers has checked with the users themselves. It needs a guard.
 func (q *Query) Users(ctx context.Context, data Data) (*scan.Set, error) {
+	admit.MustCharge(ctx, data.Users/8) // the result stays
+	defer admit.Mark(ctx)()
 	field := q.Results[0].(*expr.Field)
 	r, users := &run{Query: q, Data: data, ctx: ctx}, make([]bits.Block, bits.Blocks(data.Users))
 	if err := r.findGroups(); err != nil {
@@ -51,6 +54,7 @@ func (r *run) countSets(s *sheet, fields []*expr.Field, places []uint32, keep []
 	if len(fields) == 0 {
 		return nil
 	}
+	admit.MustCharge(r.ctx, len(fields)*(32*s.rows+parallel.Workers()*r.Data.Users/8))
 	c := &setCounter{run: r, keep: keep}
 	for _, field := range fields {
 		set := field.Derived.(*SetExpr)

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"profiled/api"
+	"profiled/host"
 )
 
 type limitFlags struct {
@@ -14,15 +15,17 @@ type limitFlags struct {
 	RequestTimeout time.Duration `default:"1h" help:"How long an export, an upload or any other request may take."`
 	StallTimeout   time.Duration `default:"1m" help:"How long a client may take over 256 KiB of a body."`
 	SlowQuery      time.Duration `default:"1s" help:"Log the queries that take this long; 0 for none."`
+	MaxGroups      int           `default:"20000000" help:"The most groups that a query of a view or a log may have."`
 	MaxUpload      byteSize      `default:"64GiB" help:"The largest file that may be uploaded."`
 	Memory         byteSize      `placeholder:"SIZE" help:"The memory to keep within; the container's or the machine's by default."`
 }
 
 // apply sets the process's memory limit, and leaves half of it to loads, real-time writes and the garbage collector.
-func (f limitFlags) apply() api.Limits {
-	return api.Limits{
+func (f limitFlags) apply(config *host.Config) {
+	config.Service.Memory, config.Service.MostGroups = limitMemory(f.Memory), f.MaxGroups
+	config.Limits = api.Limits{
 		Query: f.QueryTimeout, Request: f.RequestTimeout, Stall: f.StallTimeout, Slow: f.SlowQuery,
-		Upload: int64(f.MaxUpload), Memory: limitMemory(f.Memory) / 2,
+		Upload: int64(f.MaxUpload), Memory: config.Service.Memory / 2,
 	}
 }
 

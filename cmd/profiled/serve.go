@@ -40,7 +40,7 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 	config.Service = service.Config{ImportRoots: c.ImportRoot, ExportDatabases: c.ExportDatabase}
 	config.ClickHouse, config.Cluster = c.ClickHouse, c.Cluster
 	c.startLog()
-	config.Limits = c.apply()
+	c.apply(&config)
 	if config.TLS, err = c.certificate(); err != nil {
 		return err
 	}

@@ -45,11 +45,12 @@ func (g *globals) with(need host.Need, do func(*client.Client) error) error {
 		return patiently(client.New(g.Server, g.Token))
 	}
 	slog.SetLogLoggerLevel(slog.LevelError + 1) // the command reports its own errors
+	config := g.config()
 	if need != host.Read {
-		limitMemory(0)
+		config.Service.Memory = limitMemory(0)
 	}
 	for {
-		session, err := host.Connect(g.ctx, g.config(), need, g.waiting)
+		session, err := host.Connect(g.ctx, config, need, g.waiting)
 		if err != nil {
 			return err
 		}

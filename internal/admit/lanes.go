@@ -108,7 +108,7 @@ func (t *Ticket) leave() {
 // End gives back the turn and the memory.
 func (t *Ticket) End() {
 	t.leave()
-	t.refund()
+	t.refund(0)
 }
 
 // Demote moves a quick request that has turned out to be costly to the heavy lane.

@@ -33,7 +33,29 @@ func Charge(ctx context.Context, bytes int) error {
 
 func counted(held int64) int64 { return max(held-allowance, 0) }
 
-func (t *Ticket) refund() { t.gate.held.Add(-counted(t.held.Swap(0))) }
+func (t *Ticket) refund(downTo int64) {
+	t.gate.held.Add(counted(downTo) - counted(t.held.Swap(downTo)))
+}
 
 // Held is how many bytes requests hold now.
 func (g *Gate) Held() int64 { return g.held.Load() }
+
+// MustCharge is Charge under a parallel.Guard.
+func MustCharge(ctx context.Context, bytes int) {
+	if err := Charge(ctx, bytes); err != nil {
+		panic(err)
+	}
+}
+
+// Mark returns a function that gives back all that has been charged since, for a step whose memory is then garbage.
+func Mark(ctx context.Context) (release func()) {
+	t, ok := ctx.Value(ticketKey{}).(*Ticket)
+	if !ok {
+		return func() {}
+	}
+	before := t.held.Load()
+	return func() { t.refund(before) }
+}
+
+// Exempt is for work that is not counted, because it is one of many pieces that each give their memory back.
+func Exempt(ctx context.Context) context.Context { return context.WithValue(ctx, ticketKey{}, nil) }

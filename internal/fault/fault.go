@@ -34,8 +34,14 @@ type marked struct {
 
 func (m marked) Unwrap() error { return m.error }
 
-// Errorf is fmt.Errorf for an error of this kind.
-func (k Kind) Errorf(format string, args ...any) error { return marked{fmt.Errorf(format, args...), k} }
+// Errorf is fmt.Errorf for an error of this kind. One that wraps Busy stays so, since the request was not at fault.
+func (k Kind) Errorf(format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	if KindOf(err) == Busy {
+		return err
+	}
+	return marked{err, k}
+}
 
 // KindOf returns the kind of an error, or of one that it wraps.
 func KindOf(err error) Kind {
