@@ -2,100 +2,229 @@ package systemtest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
-	"profiled/client"
-	"profiled/internal/model"
+	"profiled/abswitch"
+	"profiled/embedded"
+	"profiled/host"
 	"profiled/internal/vfs"
 	"profiled/wire"
 )
 
+// goldenStore returns the newest golden store's files, as it was closed.
+func goldenStore(t *testing.T) (names []string, files map[string][]byte) {
+	names, files = goldenFiles(t)
+	manifest, err := os.ReadFile(filepath.Join(goldenDir(abswitch.Format), "data", "store", abswitch.ManifestName))
+	check(t, err)
+	files[abswitch.ManifestName] = manifest
+	return names, files
+}
+
+func damageIn(t *testing.T, dir vfs.Dir) []wire.Damage {
+	reply, err := embedded.VerifyClosed(t.Context(), dir)
+	check(t, err)
+	return reply.Damaged
+}
+
+// vital matches the owners of the files without which no count can be trusted: they say who the users are.
+var vital = regexp.MustCompile(`^the (list|dictionary|write-ahead|erased|users of a (load|merge))|real-time updates`)
+
 func TestDamagedFilesAreNamedAndNeverMisread(t *testing.T) {
 	t.Parallel()
-	base, g := vfs.NewMemory(), model.NewGenerator(1, newYear)
-	s, table := start(t, base, newYear), g.Table(model.IDs(model.TextIDs, 0, 300), 0)
-	table.Tags = []*model.Tag{table.Tag("city"), table.Tag("age"), table.Tag("words")}
-	s.load(table, wire.LoadRequest{})
-	questions := []func(*server) ([]byte, error){
-		answer(wire.Count, wire.CountRequest{Crowd: wire.Crowd{Expr: "age > 30 XOR city LIKE '%1' XOR words = 'tv'"}}),
-		answer(wire.Profile, wire.ProfileRequest{Crowd: wire.Crowd{Expr: "NOT age % 2 = 0"}}),
-		answer(wire.User, wire.UserRequest{ID: table.IDs[7]}),
-		func(s *server) ([]byte, error) {
-			var out bytes.Buffer
-			_, err := s.Export(t.Context(), wire.ExportRequest{Crowd: wire.Crowd{Expr: "TRUE"}, Columns: []string{"*"}}, &out)
-			return out.Bytes(), err
-		},
+	names, files := goldenStore(t)
+	catalogDir, random := goldenCopy(t, abswitch.Format), rand.New(rand.NewPCG(1, 2))
+	openWith := func(dir vfs.Dir) (*server, error) {
+		catalogs.Store(dir, catalogDir)
+		defer catalogs.Delete(dir)
+		return open(t, dir, newYear)
 	}
-	var answers [][]byte
-	for _, ask := range questions {
-		right, err := ask(s)
-		check(t, err)
-		answers = append(answers, right)
-	}
-	// noticed asks everything of a store in which one file has other content, or with nil is missing.
-	noticed := func(name string, content []byte) bool {
-		dir := base.Crash(true)
-		if check(t, dir.Remove(name)); content != nil {
-			check(t, vfs.Replace(dir, name, content))
-		}
-		s, err := open(t, dir, newYear)
-		errs := []error{err}
-		for i := 0; err == nil && i < len(questions); i++ {
-			got, err := questions[i](s)
-			if errs = append(errs, err); err == nil && !bytes.Equal(got, answers[i]) {
-				t.Errorf("with %s damaged, question %d has a wrong answer", name, i)
+	whole, err := openWith(storeOf(t, files, "", nil))
+	check(t, err)
+	right := answersOf(t, whole.Client)
+	whole.stop()
+	for _, name := range names {
+		data := files[name]
+		flipped := func(at int) []byte { return slices.Concat(data[:at], []byte{data[at] ^ 1<<random.IntN(8)}, data[at+1:]) }
+		for i, content := range [][]byte{nil, data[:len(data)/2], flipped(random.IntN(len(data))), {}, flipped(len(data) - 1), flipped(random.IntN(len(data)))} {
+			dir := storeOf(t, files, name, content)
+			damage := damageIn(t, dir)
+			if len(damage) != 1 || damage[0].File != name {
+				t.Fatalf("with damage %d to %s, verify says %v", i, name, damage)
+			} else if i >= 3 {
+				continue
 			}
-		}
-		if errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil }); s != nil {
+			named := func(what string, err error, mustWork bool) {
+				if err != nil && (mustWork && !vital.MatchString(damage[0].Of) || !strings.Contains(err.Error(), name)) {
+					t.Errorf("with damage %d to %s (%s), %s gave %v", i, name, damage[0].Of, what, err)
+				}
+			}
+			s, err := openWith(dir)
+			if named("opening", err, true); err != nil {
+				continue
+			}
+			for what, ask := range probes {
+				got, err := ask(t.Context(), s.Client)
+				if named(what, err, what == "everyone"); err == nil && got != right[what] {
+					t.Errorf("with damage %d to %s, %s is %s, want %s", i, name, what, got, right[what])
+				}
+			}
+			if served := call(s, wire.Verify, wire.Nothing{}).Damaged; len(served) != 1 || served[0].File != name || strings.Contains(served[0].Of, "stored set") {
+				t.Errorf("with damage %d to %s, the server's verify says %v", i, name, served)
+			}
+			_, err = s.Backup(t.Context(), io.Discard)
+			if named("a backup", err, false); err == nil {
+				t.Errorf("with damage %d to %s, there is a backup", i, name)
+			}
+			named("a live batch", s.postOrder("another", "late-4"), false)
+			named("an update", try(s, wire.Update, parsed[wire.UpdatesRequest](`{"updates": [{"id": 8, "set": {"fresh": 1}}]}`)), true)
+			if err := s.engine.Compact(); err != nil && len(filesOf(t, dir, ".wal")) > 0 { // a merge may fail after it
+				named("a checkpoint", err, true)
+			}
 			s.stop()
-		}
-		for _, err := range errs {
-			if !strings.Contains(err.Error(), name) {
-				t.Errorf("%q does not name %s", err, name)
-			}
-		}
-		return len(errs) > 0
-	}
-	for _, name := range filesOf(t, base, "") {
-		mapping, err := base.Map(name)
-		check(t, err)
-		data := mapping.Data
-		for _, content := range [][]byte{nil, {}, data[:len(data)/2], data[:len(data)-1]} {
-			if !noticed(name, content) {
-				t.Errorf("nobody noticed that %s has %d of its %d bytes", name, len(content), len(data))
-			}
-		}
-		// A flip may land in padding, or in a piece that no question reads.
-		flips := 0
-		for i := range 40 {
-			flipped := slices.Clone(data)
-			flipped[[]int{g.IntN(len(data)), len(data) - 1 - i}[i%2]] ^= 1 << g.IntN(8)
-			if noticed(name, flipped) {
-				flips++
-			}
-		}
-		if flips < 20 {
-			t.Errorf("only %d of 40 flipped bits in %s were noticed", flips, name)
 		}
 	}
 }
 
-func answer[Request, Reply any](route wire.Route[Request, Reply], request Request) func(*server) ([]byte, error) {
-	return func(s *server) ([]byte, error) {
-		reply, err := client.Call(s.t.Context(), s.Client, route, request)
-		if err != nil {
-			return nil, err
+func TestVerifyNamesAllDamagedFilesAtOnce(t *testing.T) {
+	t.Parallel()
+	names, files := goldenStore(t)
+	for name, data := range files {
+		if name != abswitch.ManifestName {
+			files[name] = data[:len(data)-8]
 		}
-		return json.Marshal(reply)
 	}
+	if damage := damageIn(t, storeOf(t, files, "", nil)); len(damage) != len(names)-1 {
+		t.Errorf("of %d damaged files, verify names %v", len(names)-1, damage)
+	}
+}
+
+// These files pass their checksums, as one that a faulty program wrote would.
+func TestVerifyChecksWhatChecksumsCannot(t *testing.T) {
+	t.Parallel()
+	_, files := goldenFiles(t)
+	piece := func(name string, number, at int) func() (string, []byte) {
+		return func() (string, []byte) {
+			parts := bytes.Split(slices.Clone(loosenFile(name, files[name])), mark(1))
+			parts[number][at] ^= 1
+			return name, bytes.Join(parts, mark(1))
+		}
+	}
+	text := func(name, from, to string) func() (string, []byte) {
+		return func() (string, []byte) {
+			return name, regexp.MustCompile(from).ReplaceAll(loosenFile(name, files[name]), []byte(to))
+		}
+	}
+	for want, edit := range map[string]func() (string, []byte){
+		"the bitmaps of block 0 disagree":    piece("00000003.tag", 3, 100),
+		"cumulative bitmaps":                 piece("00000003.tag", 4, 100),
+		"disagree with its values":           piece("00000003.tag", 1, 100),
+		"and its count is":                   piece("00000003.tag", 6, 16),
+		"does not lead back":                 piece("00000002.ids", 0, 100),
+		"not among the dictionary's":         text("MANIFEST", `,"00000038.ids"`, ""),
+		"the segments before it have":        text("00000038.ids", `"first":900`, `"first":901`),
+		"and the manifest says 21":           text("MANIFEST", `"rows":20,`, `"rows":21,`),
+		"another time than the manifest":     text("MANIFEST", `"day":2`, `"day":1`),
+		"is not among its users":             text("MANIFEST", `"members":"00000001.users"`, `"members":"00000004.users"`),
+		"is not among those kept":            text("MANIFEST", `"live":"2027`, `"live":"2028`),
+		"and has numbered only":              text("MANIFEST", `"next_file":\d+`, `"next_file":9`),
+		"an update of ordinal 0 is impossib": piece("00000033.patch", 0, 22),
+	} {
+		name, loose := edit()
+		if damage := damageIn(t, storeOf(t, files, name, sealFile(name, loose))); !strings.Contains(fmt.Sprint(damage), want) {
+			t.Errorf("verify says %v, want %q", damage, want)
+		}
+	}
+}
+
+func TestDamagedCatalogIsNamedAndNeverMisread(t *testing.T) {
+	t.Parallel()
+	for what, damage := range map[string]func(data []byte) []byte{
+		"emptied":       func([]byte) []byte { return nil },
+		"cut short":     func(data []byte) []byte { return data[:len(data)/2] },
+		"overwritten":   func(data []byte) []byte { return slices.Concat(data[:8192], make([]byte, len(data)-8192)) },
+		"an expression": func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("spend > 50"), []byte("spend > 40")) },
+	} {
+		config := host.Config{Dir: goldenCopy(t, abswitch.Format)}
+		path := filepath.Join(config.Dir, "catalog.db")
+		data, err := os.ReadFile(path)
+		check(t, errors.Join(err, os.WriteFile(path, damage(data), 0o600)))
+		if reply, err := host.Inspect(t.Context(), config); err != nil || len(reply.Damaged) != 1 || reply.Damaged[0].File != path {
+			t.Errorf("%s: verify says %v, %v", what, reply, err)
+		}
+		session, err := host.Connect(t.Context(), config, host.Read, func() {})
+		if err == nil {
+			_, err = session.Count(t.Context(), "audience('big')")
+			check(t, session.Close(t.Context()))
+		}
+		if !strings.Contains(fmt.Sprint(err), path) {
+			t.Errorf("%s: a count gave %v", what, err)
+		}
+	}
+}
+
+func TestVerifyNamesAnAudienceWithoutItsMembers(t *testing.T) {
+	t.Parallel()
+	s := start(t, vfs.NewMemory(), newYear)
+	call(s, wire.PutAudience, wire.AudienceRequest{Name: "listed", IDs: []wire.ID{"1"}})
+	check(t, s.engine.DropSets(func(string) bool { return true }))
+	if damage := call(s, wire.Verify, wire.Nothing{}).Damaged; len(damage) != 1 || damage[0].Of != "audience 'listed'" {
+		t.Errorf("verify says %v", damage)
+	}
+}
+
+func TestDamagedPartHoldsUpOnlyItsLogsExpiry(t *testing.T) {
+	t.Parallel()
+	dir := vfs.NewMemory()
+	s := start(t, dir, newYear)
+	orders := wire.LogName{Log: "orders"}
+	_, err := s.Ingest(t.Context(), wire.IngestRequest{LogName: orders, Input: s.csvInput("uid,time", 1, 3, func(i int) string { return fmt.Sprint(i, ",2027-01-0", i) })})
+	check(t, err)
+	call(s, wire.KeepLog, wire.KeepRequest{LogName: orders, Keep: "1d"})
+	s.stop()
+	last := slices.Max(filesOf(t, dir, ".events"))
+	check(t, vfs.Replace(dir, last, nil))
+
+	s = start(t, dir, newYear.Add(24*time.Hour))
+	s.keyedUpdate("", `{"id": 9, "set": {"a": 1}}`)
+	check(t, s.engine.Compact())
+	refused(t, s.tryCount("did(orders)"), http.StatusInternalServerError, last)
+	call(s, wire.TrimLog, wire.TrimRequest{LogName: orders, From: "2027-01-03", To: "2027-01-04"})
+	s.wantCount("did(orders)", 1)
+	s.wantCount("TRUE", 2)
+	wantSound(t, s.Client)
+}
+
+func TestDamagedKeysStopKeyedUpdatesUntilTheyWouldHaveExpired(t *testing.T) {
+	t.Parallel()
+	dir := vfs.NewMemory()
+	s := start(t, dir, newYear)
+	s.keyedUpdate("once", `{"id": 1, "set": {"a": 1}}`)
+	check(t, s.engine.Compact())
+	s.stop()
+	keys := filesOf(t, dir, ".keys")[0]
+	check(t, vfs.Replace(dir, keys, nil))
+
+	s = start(t, dir, newYear)
+	request := parsed[wire.UpdatesRequest](`{"updates": [{"id": 1, "set": {"a": 2}}]}`)
+	call(s, wire.Update, request)
+	request.Key = "once"
+	refused(t, try(s, wire.Update, request), http.StatusInternalServerError, keys)
+	s.now = s.now.Add(25 * time.Hour)
+	call(s, wire.Update, request)
+	check(t, s.engine.Compact())
+	wantSound(t, s.Client)
 }
 
 func TestFileCutShortWhileInUse(t *testing.T) {
