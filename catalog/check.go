@@ -51,7 +51,8 @@ func (c *Catalog) checkAuthored(ctx context.Context) error {
 }
 
 // SQLite has no checksums, and a changed byte in an audience would change who is counted or contacted. So the file's
-// user_version is a checksum of the authored tables, which is 0 while they are empty.
+// user_version is a checksum of the authored tables, which is 0 while they are empty. A migration that changes their rows
+// must store it again.
 func checksum(ctx context.Context, db querier) (sum int32, err error) {
 	for _, table := range authoredTables {
 		rows, err := dump(ctx, db, table, "")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"profiled/abswitch"
+	"profiled/internal/pieces"
 	"profiled/tagstore"
 )
 
@@ -45,7 +46,7 @@ func (e *Engine) saveJournaled(m *abswitch.Manifest, next *state, draft *abswitc
 		}
 		m.Patches = append(m.Patches, saved[patch])
 	}
-	if e.journal.receipts.Len() > 0 {
+	if e.journal.receipts.Len() > 0 && e.journal.lost.damage == nil {
 		m.Receipts, err = draft.Write("keys", e.journal.receipts.Write)
 	}
 	return err
@@ -70,7 +71,9 @@ func (st *state) withoutSuperseded(patch *tagstore.Patch) (*tagstore.Patch, erro
 	var versions []*tagstore.Version
 	for _, generation := range st.pin.Reachable() {
 		version, err := st.version(&generation, patch.Name)
-		if err != nil {
+		if pieces.Unreadable(err) {
+			return patch, nil // any of them may count there
+		} else if err != nil {
 			return nil, err
 		}
 		versions = append(versions, version)

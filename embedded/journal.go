@@ -11,6 +11,7 @@ import (
 	"profiled/column"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
+	"profiled/internal/pieces"
 	"profiled/tagstore"
 )
 
@@ -44,6 +45,7 @@ type journal struct {
 	// size is that of all its files.
 	size     int
 	receipts tagstore.Receipts
+	lost     lostKeys
 	// saved has the file of each patch that has not changed since the last checkpoint.
 	saved  map[*tagstore.Patch]string
 	settle *time.Timer
@@ -139,6 +141,9 @@ func (e *Engine) appendGroup(group []*entry) (err error) {
 			request.held = j.emptying
 			continue
 		}
+		if request.err = j.lost.refuse(request.receipt); request.err != nil {
+			continue
+		}
 		var record []byte
 		if request.repeated, request.err = repeats(request.receipt, &j.receipts, receipts); !request.repeated && request.err == nil {
 			request.err = parallel.Guard(func() (err error) { record, err = request.apply(next); return err })
@@ -221,7 +226,7 @@ func (e *Engine) recover() (err error) {
 	}
 	if file := next.pin.Receipts; file != "" {
 		receipts, err := abswitch.Read(next.pin, file, tagstore.OpenReceipts)
-		if err != nil {
+		if j.lost.damage = err; err != nil && !pieces.Unreadable(err) {
 			return err
 		}
 		for _, receipt := range receipts {

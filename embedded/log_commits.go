@@ -16,6 +16,7 @@ import (
 	"profiled/events"
 	"profiled/internal/bits"
 	"profiled/internal/parallel"
+	"profiled/internal/pieces"
 	"profiled/tagstore"
 	"profiled/views"
 )
@@ -160,7 +161,9 @@ func (s *snapshot) saveLog(log *eventLog, draft *abswitch.Draft) error {
 	}
 	if log.receipts == nil && log.recent == nil {
 		return nil
-	} else if err := s.editReceipts(log); err != nil {
+	} else if err := s.editReceipts(log); pieces.Unreadable(err) {
+		return nil // the damaged file stays, and with it the log takes no batch
+	} else if err != nil {
 		return err
 	}
 	log.Batches, err = draft.Write("batches", func(out io.Writer) error { return log.receipts.Write(out, s.engine.Now()) })
@@ -184,11 +187,11 @@ func (log *eventLog) addLiveUsers(parts []*part) {
 func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
 	old, users := roaring.New(), roaring.New()
 	if log.Users != "" && s.pin.Has(log.Users) {
-		stored, err := s.users(log.Users)
-		if err != nil {
+		if stored, err := s.users(log.Users); err == nil {
+			old = stored.Bitmap
+		} else if log.recount = true; !pieces.Unreadable(err) {
 			return err
 		}
-		old = stored.Bitmap
 	}
 	dictionary, err := s.dictionary()
 	if err != nil {
@@ -232,9 +235,10 @@ func (s *snapshot) expire() (expired bool) {
 	s.compiled.Clear()
 	for _, old := range s.logs {
 		log := s.editLog(old.Name)
+		from := today - int64(log.Keep)
+		due := s.mayExpire(log, from)
 		for i, p := range log.parts {
-			from := today - int64(log.Keep)
-			events, next := log.Keep > 0 && p.Day < from && p.File != "", p.edited()
+			events, next := due && p.Day < from && p.File != "", p.edited()
 			for name, cells := range p.Views {
 				if from, ok := viewsFrom[name]; ok && p.Day < from {
 					delete(next.Views, name)

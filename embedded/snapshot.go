@@ -114,11 +114,11 @@ func (st *state) open(generation abswitch.Generation) (*stored, error) {
 	}
 	for _, log := range st.pin.Logs {
 		if log.Users != "" {
-			users, err := st.users(log.Users)
+			users, err := st.logUsers(log)
 			if err != nil {
 				return nil, err
 			}
-			members.Or(users.Bitmap)
+			members.Or(users)
 		}
 	}
 	erased, err := st.erased()

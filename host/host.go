@@ -101,6 +101,7 @@ func open(ctx context.Context, config Config, socketName string) (_ *Host, err e
 		return nil, errors.Join(err, engine.Close())
 	}
 	config.Service.SpoolDir = filepath.Join(config.Dir, runDir)
+	sweepBackups(config.Service.SpoolDir)
 	h.Service = service.New(engine, authored, config.Service)
 	h.traffic, h.config = api.NewTraffic(h.Service, config.Limits, h.diskGauges), config
 	if err := sameZone(config, engine.Zone().String()); err != nil {

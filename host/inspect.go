@@ -45,6 +45,14 @@ func lostCatalog(dir string) error {
 		"copy in that of a new data directory", path)
 }
 
+// sweepBackups removes the copies of the catalog that killed backups left, which no purge would clean.
+func sweepBackups(spool string) {
+	left, _ := fs.Glob(os.DirFS(spool), service.BackupSpool)
+	for _, name := range left {
+		_ = os.RemoveAll(filepath.Join(spool, name)) // the next start tries again
+	}
+}
+
 func lockDir(dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, lockFile))
 	locked, err := lock.TryLock()
@@ -56,8 +64,8 @@ func lockDir(dir string) (*flock.Flock, error) {
 
 // Inspect is wire.Verify for a data directory that does not open.
 func Inspect(ctx context.Context, config Config) (*wire.VerifyReply, error) {
-	if _, err := os.Stat(filepath.Join(config.Dir, storeDir)); err != nil {
-		return nil, err
+	if names, _ := os.ReadDir(filepath.Join(config.Dir, storeDir)); len(names) == 0 {
+		return nil, fmt.Errorf("there is no store in %s", config.Dir)
 	} else if err := refuseNewer(ctx, config); err != nil {
 		return nil, err
 	}

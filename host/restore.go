@@ -64,7 +64,10 @@ func Restore(ctx context.Context, config Config, archive io.Reader) (*wire.Verif
 func vacant(dir string) error {
 	names, _ := vfs.Disk(dir).List()
 	stored, _ := vfs.Disk(filepath.Join(dir, storeDir)).List()
-	if len(stored) > 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, catalogFile) || name == elsewhereFile }) {
+	taken := func(name string) bool {
+		return strings.HasPrefix(name, catalogFile) || name == elsewhereFile || name == clusterFile
+	}
+	if len(stored) > 0 || slices.ContainsFunc(names, taken) {
 		return fmt.Errorf("%s has a store or a catalog already; name a new directory with --data, or move that one away", dir)
 	}
 	return nil

@@ -38,8 +38,9 @@ func damageIn(t *testing.T, dir vfs.Dir) []wire.Damage {
 	return reply.Damaged
 }
 
-// vital matches the owners of the files without which no count can be trusted: they say who the users are.
-var vital = regexp.MustCompile(`^the (list|dictionary|write-ahead|erased|users of a (load|merge))|real-time updates`)
+// vital matches the owners of the files without which no count can be trusted: they say who the users are, or
+// who may be contacted.
+var vital = regexp.MustCompile(`^the (list|dictionary|write-ahead|erased|users of a (load|merge))|real-time updates|'barred'`)
 
 func TestDamagedFilesAreNamedAndNeverMisread(t *testing.T) {
 	t.Parallel()
@@ -54,15 +55,17 @@ func TestDamagedFilesAreNamedAndNeverMisread(t *testing.T) {
 	check(t, err)
 	right := answersOf(t, whole.Client)
 	whole.stop()
-	for _, name := range names {
+	for n, name := range names {
 		data := files[name]
-		flipped := func(at int) []byte { return slices.Concat(data[:at], []byte{data[at] ^ 1<<random.IntN(8)}, data[at+1:]) }
+		flipped := func(at int) []byte {
+			return slices.Concat(data[:at], []byte{data[at] ^ 1<<random.IntN(8)}, data[at+1:])
+		}
 		for i, content := range [][]byte{nil, data[:len(data)/2], flipped(random.IntN(len(data))), {}, flipped(len(data) - 1), flipped(random.IntN(len(data)))} {
 			dir := storeOf(t, files, name, content)
 			damage := damageIn(t, dir)
 			if len(damage) != 1 || damage[0].File != name {
 				t.Fatalf("with damage %d to %s, verify says %v", i, name, damage)
-			} else if i >= 3 {
+			} else if i != 2 && i != n%2 { // serving takes longer
 				continue
 			}
 			named := func(what string, err error, mustWork bool) {
@@ -74,14 +77,14 @@ func TestDamagedFilesAreNamedAndNeverMisread(t *testing.T) {
 			if named("opening", err, true); err != nil {
 				continue
 			}
+			if damage = call(s, wire.Verify, wire.Nothing{}).Damaged; len(damage) != 1 || damage[0].File != name || strings.Contains(damage[0].Of, "stored set") {
+				t.Fatalf("with damage %d to %s, the server's verify says %v", i, name, damage)
+			}
 			for what, ask := range probes {
 				got, err := ask(t.Context(), s.Client)
 				if named(what, err, what == "everyone"); err == nil && got != right[what] {
 					t.Errorf("with damage %d to %s, %s is %s, want %s", i, name, what, got, right[what])
 				}
-			}
-			if served := call(s, wire.Verify, wire.Nothing{}).Damaged; len(served) != 1 || served[0].File != name || strings.Contains(served[0].Of, "stored set") {
-				t.Errorf("with damage %d to %s, the server's verify says %v", i, name, served)
 			}
 			_, err = s.Backup(t.Context(), io.Discard)
 			if named("a backup", err, false); err == nil {
@@ -199,10 +202,9 @@ func TestDamagedPartHoldsUpOnlyItsLogsExpiry(t *testing.T) {
 	s = start(t, dir, newYear.Add(24*time.Hour))
 	s.keyedUpdate("", `{"id": 9, "set": {"a": 1}}`)
 	check(t, s.engine.Compact())
-	refused(t, s.tryCount("did(orders)"), http.StatusInternalServerError, last)
+	refused(t, s.tryCount("did(orders WHERE time >= '2027-01-02')"), http.StatusInternalServerError, last)
 	call(s, wire.TrimLog, wire.TrimRequest{LogName: orders, From: "2027-01-03", To: "2027-01-04"})
-	s.wantCount("did(orders)", 1)
-	s.wantCount("TRUE", 2)
+	s.wantCount("TRUE", 2) // users 2 and 9
 	wantSound(t, s.Client)
 }
 

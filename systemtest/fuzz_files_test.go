@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"flag"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/metrics"
 	"slices"
 	"strings"
@@ -102,6 +105,28 @@ func sealFile(name string, loose []byte) (file []byte) {
 	}
 }
 
+var digits = regexp.MustCompile(`":-?\d+`)
+
+// renumbered sets a file's nth JSON number, if it has so many. Edits of bytes seldom make a large one, and keep the JSON valid.
+func renumbered(loose []byte, nth uint16, number int64) []byte {
+	places := digits.FindAllIndex(loose, int(nth))
+	if nth == 0 || len(places) < int(nth) {
+		return loose
+	}
+	return slices.Concat(loose[:places[nth-1][0]], fmt.Append(nil, `":`, fmt.Sprint(number)), loose[places[nth-1][1]:])
+}
+
+var extremes = flag.Bool("extremes", false, "seed the file fuzzers with extreme values of every number in every header")
+
+func addSeeds(f *testing.F, which int, loose []byte) {
+	f.Add(byte(which), loose, uint16(0), int64(0))
+	for nth := 1; *extremes && nth <= len(digits.FindAll(loose, -1)); nth++ {
+		for _, number := range []int64{-1, 0, 200, 1 << 31, math.MaxInt64} {
+			f.Add(byte(which), loose, uint16(nth), number)
+		}
+	}
+}
+
 // goldenFiles returns the newest golden store as a crash would have left it, so that its log may have any length.
 func goldenFiles(t testing.TB) (names []string, files map[string][]byte) {
 	dir := vfs.Disk(filepath.Join(goldenDir(abswitch.Format), "data", "store"))
@@ -183,15 +208,16 @@ func FuzzFileDecoders(f *testing.F) {
 	for _, name := range names {
 		for i, decoder := range decoders {
 			if ext := filepath.Ext(name); ext != "" && strings.Contains(decoder.kinds, ext) {
-				f.Add(byte(i), loosenFile(name, files[name]))
+				addSeeds(f, i, loosenFile(name, files[name]))
 			} else if ext == ".wal" && decoder.kinds == "" {
 				record, _, _ := bytes.Cut(loosenFile(name, files[name])[1:], mark(0))
-				f.Add(byte(i), record)
-				f.Add(byte(i), seal(record, 1))
+				addSeeds(f, i, record)
+				addSeeds(f, i, seal(record, 1))
 			}
 		}
 	}
-	f.Fuzz(func(t *testing.T, which byte, loose []byte) {
+	f.Fuzz(func(t *testing.T, which byte, loose []byte, nth uint16, number int64) {
+		loose = renumbered(loose, nth, number)
 		frugally(t, func() {
 			err := pieces.Blame("the-file", func() error { return decoders[int(which)%len(decoders)].decode("the-file", seal(loose, 1)) })
 			if err != nil && !strings.Contains(err.Error(), "the-file is damaged") {
@@ -223,7 +249,7 @@ func (h handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 func FuzzStore(f *testing.F) {
 	names, files := goldenFiles(f)
 	for i, name := range names {
-		f.Add(byte(i), loosenFile(name, files[name]))
+		addSeeds(f, i, loosenFile(name, files[name]))
 	}
 	data := f.TempDir()
 	if err := os.CopyFS(data, os.DirFS(filepath.Join(goldenDir(abswitch.Format), "data"))); err != nil {
@@ -234,7 +260,8 @@ func FuzzStore(f *testing.F) {
 		f.Fatal(err)
 	}
 	defer authored.Close()
-	f.Fuzz(func(t *testing.T, which byte, loose []byte) {
+	f.Fuzz(func(t *testing.T, which byte, loose []byte, nth uint16, number int64) {
+		loose = renumbered(loose, nth, number)
 		name := names[int(which)%len(names)]
 		dir := storeOf(t, files, name, sealFile(name, loose))
 		frugally(t, func() {
@@ -251,6 +278,7 @@ func FuzzStore(f *testing.F) {
 					_, err := ask(t.Context(), c)
 					errs = append(errs, err)
 				}
+				errs = append(errs, engine.Compact())
 			}
 			if all := fmt.Sprint(errs); strings.Contains(all, "runtime error") {
 				t.Errorf("verify passed %s, and then: %s", name, all)
