@@ -92,9 +92,10 @@ func TestDamagedFilesAreNamedAndNeverMisread(t *testing.T) {
 			}
 			named("a live batch", s.postOrder("another", "late-4"), false)
 			named("an update", try(s, wire.Update, parsed[wire.UpdatesRequest](`{"updates": [{"id": 8, "set": {"fresh": 1}}]}`)), true)
-			if err := s.engine.Compact(); err != nil && len(filesOf(t, dir, ".wal")) > 0 { // a merge may fail after it
-				named("a checkpoint", err, true)
-			}
+			err = s.engine.Compact() // its merges may fail, after its checkpoint
+			image, unreadable := abswitch.ReadImage(dir)
+			check(t, unreadable)
+			named("a checkpoint", err, len(image.Journals) > 0)
 			s.stop()
 		}
 	}
