@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -61,7 +60,7 @@ func (w *write) remove(ctx context.Context, name string, batches []events.Receip
 		return nil, err
 	}
 	log, _ := r.log(name)
-	gone := &removal{log, cut{writes: w.earlier, Log: log.Number}, map[int64]logDay{}}
+	gone := &removal{log, cut{writes: r.ended(), Log: log.Number}, map[int64]logDay{}}
 	var days []int64
 	for _, batch := range batches {
 		gone.cut.Batches = append(gone.cut.Batches, batch.Key)
@@ -92,12 +91,11 @@ func (w *write) remove(ctx context.Context, name string, batches []events.Receip
 	return gone, w.remakeCells(ctx, r, log, gone.cut.Days, "NOT "+theirs)
 }
 
-// remakeCells gives each of a log's views new cells for some days, from those of the earlier events that pass a filter.
+// remakeCells gives each of a log's views new cells for some days, from those of a reader's events that pass a filter.
 func (w *write) remakeCells(ctx context.Context, r *eventReader, log *eventLog, days []int64, filter string) error {
 	for _, v := range r.Views {
 		if v.Feeds[log.Name] != nil {
-			rows := strings.Join([]string{r.visible(log.Cuts), w.earlier.sql(), filter}, " AND ")
-			if err := w.feed(ctx, r, v, feeding{log: log.Name, rows: rows, days: days, stamped: v}); err != nil {
+			if err := w.feed(ctx, r, v, feeding{log: log.Name, rows: r.visible(log.Cuts) + " AND " + filter, days: days, stamped: v}); err != nil {
 				return err
 			}
 		}

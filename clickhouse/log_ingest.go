@@ -134,10 +134,9 @@ func (in *ingest) add(ctx context.Context, d *draft) (err error) {
 			outgoing.apply(ev)
 		}
 		for number, more := range in.added.Days {
-			if day, had := log.Days[number]; had {
-				more.Rows, more.Latest, more.Writes, more.Folded = day.Rows+more.Rows, max(day.Latest, more.Latest), day.Writes+1, day.Folded
-			}
-			log.Days[number] = more
+			day := log.Days[number].plus(more)
+			day.Writes++
+			log.Days[number] = day
 		}
 		if ev.Ingests++; in.hasTurn {
 			ev.expire(in.today())
@@ -148,12 +147,12 @@ func (in *ingest) add(ctx context.Context, d *draft) (err error) {
 
 // declare puts in a state a copy of the log that has the input's columns too.
 func (in *ingest) declare(ev *eventState) (*eventLog, error) {
-	log := &eventLog{Log: abswitch.Log{Name: in.Outline.Name}, Table: in.added.Table, Number: in.number, Days: map[int64]logDay{}}
+	log := &eventLog{Log: abswitch.Log{Name: in.Outline.Name}, Table: in.added.Table, Number: in.added.Number, Days: map[int64]logDay{}}
 	current, _ := ev.log(in.Log)
 	if current == nil && in.before != nil || current != nil && current.Table != log.Table {
 		return nil, errRaced
 	} else if ev.Logs = slices.Clone(ev.Logs); current == nil {
-		log.Number, ev.Logs = in.added.Number, append(ev.Logs, log)
+		ev.Logs = append(ev.Logs, log)
 	} else {
 		*log, ev.Logs[slices.Index(ev.Logs, current)] = *current, log
 		log.Fields, log.Untyped = slices.Clone(log.Fields), slices.Clone(log.Untyped)
@@ -164,7 +163,7 @@ func (in *ingest) declare(ev *eventState) (*eventLog, error) {
 	}
 	log.Stored, log.TextIDs = stored, log.TextIDs || in.added.TextIDs
 	err := intake.Declare(&log.Log, &in.Outline)
-	if err != nil && (current != nil && in.before != nil && !slices.Equal(current.Fields, in.before.Fields)) {
+	if err != nil && current != nil && in.before != nil && !slices.Equal(current.Fields, in.before.Fields) {
 		return nil, errRaced // the next try reads the input as the types that the log has now
 	}
 	return log, err

@@ -69,8 +69,10 @@ func (in *ingest) insert(ctx context.Context) error {
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = in.addColumns(ctx, nil) // a log without events has a table too
 	}
-	in.written = append(in.written, in.added.Table)
-	return err
+	if err != nil {
+		return err
+	}
+	return in.settle(ctx, in.added.Table) // any replica may be the one to feed the views
 }
 
 // admit drops the events of erased users, counts the rest, and adds their IDs to the frame.

@@ -8,12 +8,21 @@ import (
 )
 
 // purgeEvents deletes the erased users' events, and takes them out of the cells whose events have expired. It makes
-// commits of its own, in a draft that relies on the purge's turns. If it or the purge fails, both can be run again.
+// commits of its own. If it or the rest of the purge fails, both can be run again.
 func (p *purge) purgeEvents(ctx context.Context) error {
 	if len(p.base.Events.Logs) == 0 {
 		return nil
 	}
-	return p.changeEvents(ctx, func(d *draft) error { return d.deleteUsers(ctx, "SELECT id FROM "+p.local(p.base.Erased)) })
+	d := *p.draft // whose base moves on, while the purge's stays
+	d.base = nil
+	if err := d.await(ctx); err != nil {
+		return err
+	}
+	defer func() {
+		p.named = d.named
+		d.unpin(d.base)
+	}()
+	return d.deleteUsers(ctx, "SELECT id FROM "+p.local(p.base.Erased))
 }
 
 func (d *draft) deleteUsers(ctx context.Context, ids string) error {

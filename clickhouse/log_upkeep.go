@@ -3,8 +3,10 @@ package clickhouse
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -88,6 +90,9 @@ func (e *Engine) tidyEvents(ctx context.Context) {
 	}
 }
 
+// errTidy spares a commit, after which every server would work its figures out again.
+var errTidy = errors.New("there is nothing to change")
+
 // TidyEvents expires days and batch keys, folds the cells of many small batches together, and deletes the rows that
 // nobody can read any more. Every server does it now and then.
 func (e *Engine) TidyEvents(ctx context.Context) error {
@@ -106,25 +111,30 @@ func (e *Engine) TidyEvents(ctx context.Context) error {
 				}
 			}
 			ev.Building = nil
-			ev.expire(e.today())
+			if ev.expire(e.today()); reflect.DeepEqual(ev, &d.base.Events) {
+				return errTidy
+			}
 			return nil
 		})
-		if err != nil {
+		if err != nil && !errors.Is(err, errTidy) {
 			return err
-		} else if err := cmp.Or(d.expireReceipts(ctx), d.deleteHidden(ctx)); err != nil {
+		} else if err := cmp.Or(d.expireReceipts(ctx), d.deleteHidden(ctx), d.listTagless(ctx)); err != nil {
 			return err
 		}
 		for _, log := range d.base.Events.Logs {
-			if err := d.fold(ctx, log); err != nil {
+			if err := d.refit(ctx, log.Name); err != nil {
+				return err
+			} else if err := d.fold(ctx, log.Name); err != nil {
 				return err
 			}
 		}
-		return d.listTagless(ctx)
+		return nil
 	}, ingesting)
 }
 
 // fold replaces the cells of many writes, which ClickHouse must keep apart, with those of one.
-func (d *draft) fold(ctx context.Context, log *eventLog) error {
+func (d *draft) fold(ctx context.Context, name string) error {
+	log, _ := d.base.Events.log(name)
 	days, fed := maps.Clone(log.Days), false
 	maps.DeleteFunc(days, func(_ int64, day logDay) bool { return day.Writes < foldWrites || day.Rows < day.Folded+day.Folded/4 })
 	for _, v := range d.base.Events.Views {
@@ -135,8 +145,6 @@ func (d *draft) fold(ctx context.Context, log *eventLog) error {
 	}
 	if !fed || len(days) == 0 {
 		return nil
-	} else if err := d.refit(ctx, log.Name); err != nil {
-		return err
 	}
 	w, err := d.beginWrite(ctx, 0, nil)
 	if err != nil {
@@ -147,13 +155,14 @@ func (d *draft) fold(ctx context.Context, log *eventLog) error {
 	if err != nil {
 		return err
 	}
+	log, _ = r.log(name)
 	chosen := slices.Sorted(maps.Keys(days))
 	if err := w.remakeCells(ctx, r, log, chosen, "1"); err != nil {
 		return err
 	}
 	return w.commit(ctx, func(_ pgx.Tx, ev *eventState) error {
-		log, _ := ev.log(log.Name)
-		ev.cutCells(log, w.earlier, chosen)
+		log, _ := ev.log(name)
+		ev.cutCells(log, r.ended(), chosen)
 		for _, number := range chosen {
 			day := log.Days[number]
 			day.Writes, day.Folded = 0, day.Rows

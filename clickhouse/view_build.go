@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -77,7 +78,7 @@ func (d *draft) refit(ctx context.Context, log string) error {
 			err = d.rebuildView(ctx, v.Name, "")
 		}
 	}
-	return err
+	return cmp.Or(err, d.await(ctx))
 }
 
 // rebuildView is buildView for a definition that has not changed.

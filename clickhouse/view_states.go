@@ -25,7 +25,9 @@ func (c cellColumn) input(s *eventSource, also expr.Cond) (string, error) {
 	values := make([]string, len(slot.Inputs))
 	for i := 0; i < len(values) && err == nil && !c.ofUsers(); i++ {
 		to := c.Types[i]
-		to.List = c.Reduction == distinct || c.Reduction == allValues
+		if to.List = c.Reduction == distinct || c.Reduction == allValues; c.Reduction == summing {
+			to.Single = slot.Inputs[i].Type().Single // what is added is its value, not its digits
+		}
 		values[i], err = s.scalarAs(slot.Inputs[i], to)
 	}
 	switch c.Reduction {

@@ -54,8 +54,9 @@ func eachCrowd(t *testing.T, test func(*doers)) {
 	t.Parallel()
 	zone, err := time.LoadLocation("Asia/Shanghai")
 	check(t, err)
+	sizes := []struct{ users, days, most int }{{40, 3, 24}, {150, 45, 16}, {fewerIfRacing(9000), 4, 7}}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		for _, size := range []struct{ users, days, most int }{{40, 3, 24}, {150, 45, 16}, {fewerIfRacing(9000), 4, 7}} {
+		for _, size := range sizes[:fewerOnClickHouse(t, len(sizes))] {
 			t.Run(fmt.Sprintf("%d/seed=%d", size.users, seed), func(t *testing.T) {
 				t.Parallel()
 				dir, today := vfs.NewMemory(), time.Date(2027, 1, 2, 0, 0, 0, 0, zone)
@@ -171,7 +172,7 @@ func (w *doers) counts(expr string, holds func(*doer) bool) {
 
 func TestDidAgreesWithModel(t *testing.T) {
 	eachCrowd(t, func(w *doers) {
-		for range fewerIfRacing(20) {
+		for range fewerOnClickHouse(t, fewerIfRacing(20)) {
 			f, g := w.filter(), w.filter()
 			w.counts(f.in("did", ""), f.did)
 			w.counts("NOT "+f.in("did", ""), func(u *doer) bool { return !f.did(u) })
@@ -210,7 +211,7 @@ func (f deedFilter) aggregate(function string, u *doer) (float64, bool) {
 func TestPerUserAggregatesAgreeWithModel(t *testing.T) {
 	eachCrowd(t, func(w *doers) {
 		for _, function := range strings.Fields("count sum uniq min max avg median first last") {
-			for range 1 + 300/(100+len(w.users)) {
+			for range fewerOnClickHouse(t, 1+300/(100+len(w.users))) {
 				f, g, n := w.filter(), w.filter(), w.IntN(6)-1
 				text, bound := f.in(function, ".amount"), float64(n)
 				tests := map[string]func(*doer, float64, bool) bool{
@@ -324,7 +325,7 @@ func (w *doers) periodStart(text, unit string) time.Time {
 
 func TestFunnelsAgreeWithModel(t *testing.T) {
 	eachCrowd(t, func(w *doers) {
-		for round := range fewerIfRacing(8 + 3000/(50+len(w.users))) {
+		for round := range fewerOnClickHouse(t, fewerIfRacing(8+3000/(50+len(w.users)))) {
 			period, from, to, among := w.period()
 			request, window := wire.FunnelRequest{Period: period, Ordered: w.IntN(4) > 0}, time.Duration(-1)
 			if request.Ordered && w.IntN(4) > 0 {
@@ -371,7 +372,7 @@ func TestFunnelsAgreeWithModel(t *testing.T) {
 
 func TestRetentionAgreesWithModel(t *testing.T) {
 	eachCrowd(t, func(w *doers) {
-		for round := range fewerIfRacing(6 + 1000/(50+len(w.users))) {
+		for round := range fewerOnClickHouse(t, fewerIfRacing(6+1000/(50+len(w.users)))) {
 			period, from, to, among := w.period()
 			start, back, unit := w.filter(), w.filter(), []string{"day", "week", "month"}[round%3]
 			if unit == "day" && len(w.users) == 150 && from.IsZero() {
