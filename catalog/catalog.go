@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -39,7 +40,8 @@ type Catalog struct {
 	// shared says that other servers may write too.
 	shared bool
 	// peers is set once they are known to.
-	peers *Peers
+	peers  *Peers
+	config *pgx.ConnConfig
 	// where is the file, or else words for the database.
 	where string
 
@@ -83,7 +85,7 @@ func OpenURL(ctx context.Context, url string) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the catalog: %w", err)
 	}
-	c := &Catalog{db: stdlib.OpenDB(*config), shared: true, where: "the PostgreSQL database " + config.Database}
+	c := &Catalog{db: stdlib.OpenDB(*postgres.Watched(config)), shared: true, config: config, where: "the PostgreSQL database " + config.Database}
 	c.log = c.db
 	c.db.SetMaxOpenConns(8)
 	c.db.SetMaxIdleConns(8)

@@ -7,11 +7,16 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"profiled/internal/fault"
 )
 
 // Peers is how servers that answer for one store leave each other what a single one keeps in memory.
-type Peers struct{ db *sql.DB }
+type Peers struct {
+	db     *sql.DB
+	config *pgx.ConnConfig
+}
 
 // The shelf has nothing that must outlast a crash, and is kept out of PostgreSQL's own log since it has users' data.
 const peersSchema = `
@@ -23,7 +28,7 @@ const peersSchema = `
 
 // Join makes a catalog in PostgreSQL show every other server's changes at once, for a round trip at each use.
 func (c *Catalog) Join() *Peers {
-	c.peers = &Peers{c.db}
+	c.peers = &Peers{c.db, c.config}
 	return c.peers
 }
 
@@ -57,6 +62,21 @@ func (p *Peers) LockAuthoring(ctx context.Context) (unlock func(), err error) {
 		return nil, unavailable(ctx, err)
 	}
 	return unlock, nil
+}
+
+// Claim takes some long work for this server, until release or the server's end. Release is nil if another has it.
+func (p *Peers) Claim(ctx context.Context, work string) (release func(), err error) {
+	conn, err := pgx.ConnectConfig(ctx, p.config)
+	if err != nil {
+		return nil, unavailable(ctx, err)
+	}
+	release = func() { _ = conn.Close(context.Background()) } // the lock ends either way
+	var claimed bool
+	if err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(1886547815, hashtext($1))`, work).Scan(&claimed); !claimed {
+		release()
+		return nil, unavailable(ctx, err)
+	}
+	return release, nil
 }
 
 // Put leaves a piece of something under a name, for a while.

@@ -54,7 +54,7 @@ func (e *Engine) keepUp() {
 			problem = ""
 		} else if problem != err.Error() && e.life.Err() == nil {
 			problem = err.Error()
-			slog.Error("unused tables cannot be dropped for now", "error", err)
+			slog.Warn("unused tables cannot be dropped for now", "error", err)
 		}
 	}
 }

@@ -125,6 +125,16 @@ func (s *Service) poll(ctx context.Context, name string, feed Feed, failed map[s
 	if last == "" && !feed.Merge && len(folders) > 1 {
 		folders = folders[len(folders)-1:]
 	}
+	if s.peers != nil && len(folders) > 0 { // every server looks, and one loads
+		release, err := s.peers.Claim(ctx, "source "+name)
+		if release == nil {
+			return err
+		}
+		defer release()
+		if s.engine.Fed(name) != last {
+			return nil
+		}
+	}
 	for _, folder := range folders {
 		folder.Finished = folder.Finished.UTC()
 		if time.Since(failed[folder]) > retryAfter {

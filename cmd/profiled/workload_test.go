@@ -32,8 +32,8 @@ type process struct {
 const processToken = "a-token-that-is-only-for-tests"
 
 // launch returns once a server listens. Any error that it logs fails the test.
-func (s store) launch(inputs string) *process {
-	p := &process{command: s.command("serve", "--listen", "127.0.0.1:0", "--import-root", inputs, "--token", processToken)}
+func (s store) launch(inputs string, flags ...string) *process {
+	p := &process{command: s.command(append([]string{"serve", "--listen", "127.0.0.1:0", "--import-root", inputs, "--token", processToken}, flags...)...)}
 	messages, err := p.command.StderrPipe()
 	s.must(err)
 	s.must(p.command.Start())

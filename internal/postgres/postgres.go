@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -23,6 +24,14 @@ func Parse(url string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
+// Watched has the server end the session of a machine that has vanished, and with it its locks, within half a minute.
+func Watched(config *pgx.ConnConfig) *pgx.ConnConfig {
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.Exec(ctx, "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3").Close()
+	}
+	return config
+}
+
 // Pool returns a pool of at most size connections, which it opens as they are needed.
 func Pool(url string, size int32) (*pgxpool.Pool, error) {
 	connection, err := Parse(url)
@@ -33,11 +42,7 @@ func Pool(url string, size int32) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, errors.New("the URL's pool_ options are wrong")
 	}
-	// The server then ends the session of a machine that has vanished, and with it its locks, within half a minute.
-	for name, value := range map[string]string{"tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"} {
-		connection.RuntimeParams[name] = value
-	}
-	config.ConnConfig, config.MaxConns = connection, size
+	config.ConnConfig, config.MaxConns = Watched(connection), size
 	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
