@@ -33,6 +33,8 @@ func findCluster(ctx context.Context, c *conn, name string) (*cluster, error) {
 		return nil, err
 	case row[0].Key == 0:
 		return nil, fmt.Errorf("ClickHouse at %s has no cluster %q; system.clusters lists those that it has", c.address, name)
+	case row[1].Key == row[0].Key:
+		return nil, fmt.Errorf("ClickHouse at %s is not one of the servers of the cluster %q; name one that is", c.address, name)
 	case row[3].Key > 0:
 		return nil, fmt.Errorf("the cluster %q has replicas without internal_replication, which would get each row twice; set it to true", name)
 	}

@@ -28,34 +28,13 @@ type conn struct {
 	user     *url.Userinfo
 	database string
 	client   *http.Client
+	resets   settings
 }
 
 // statement is SQL, and the values that it refers to, if any.
 type statement struct {
 	sql    string
 	params *chsql.Params
-}
-
-// settings are ClickHouse's, by name.
-type settings = map[string]string
-
-// fixed go with every request, since a user's profile may have others that would change an answer.
-var fixed = settings{
-	"output_format_arrow_compression_method":            "none",
-	"output_format_arrow_low_cardinality_as_dictionary": "0",
-
-	"join_use_nulls":                     "0",
-	"skip_unavailable_shards":            "0",
-	"use_query_cache":                    "0",
-	"async_insert":                       "0",
-	"distributed_foreground_insert":      "1",
-	"parallel_distributed_insert_select": "0",
-	"distributed_ddl_output_mode":        "throw",
-	"max_partitions_per_insert_block":    "0",
-	"materialized_views_ignore_errors":   "0",
-	"insert_deduplicate":                 "0",
-	"deduplicate_insert":                 "disable",
-	"max_table_size_to_drop":             "0",
 }
 
 func dial(address string) (*conn, error) {
@@ -78,16 +57,20 @@ func (c *conn) exec(ctx context.Context, s statement) error { return c.execWith(
 
 // execWith is exec with more settings, or with data to follow the statement.
 func (c *conn) execWith(ctx context.Context, s statement, more settings, data io.Reader) error {
-	answer, err := c.send(ctx, s, data, settings{"wait_end_of_query": "1"}, more)
+	answer, err := c.send(ctx, s, data, writeSettings, more)
 	if err != nil {
 		return err
 	}
-	return answer.Close()
+	defer answer.Close()
+	if _, err := io.Copy(io.Discard, answer); err != nil {
+		return c.lost(ctx, err)
+	}
+	return nil
 }
 
 // read runs a query, which ClickHouse gives up if ctx ends.
 func (c *conn) read(ctx context.Context, s statement) (io.ReadCloser, error) {
-	return c.send(ctx, s, nil, settings{"default_format": "ArrowStream", "readonly": "2", "cancel_http_readonly_queries_on_client_close": "1"})
+	return c.send(ctx, s, nil, readSettings)
 }
 
 // longestURL is somewhat under ClickHouse's limit.
@@ -98,7 +81,7 @@ func (c *conn) send(ctx context.Context, s statement, data io.Reader, more ...se
 	if s.params != nil {
 		more = append(more, s.params.Fields())
 	}
-	for _, values := range append([]settings{chsql.Settings, fixed}, more...) {
+	for _, values := range append([]settings{c.resets, chsql.Settings}, more...) {
 		for name, value := range values {
 			fields.Set(name, value)
 		}

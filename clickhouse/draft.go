@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,16 +22,19 @@ type draft struct {
 	session *pgxpool.Conn
 	serial  int64
 	named   int
+	queued  []turn
 }
 
 // begin starts a draft once it has some turns. The caller ends it.
 func (e *Engine) begin(ctx context.Context, turns ...turn) (_ *draft, err error) {
 	d := &draft{Engine: e}
-	if d.session, err = e.writers.Acquire(ctx); err != nil {
-		return nil, catalogError(ctx, err)
+	if len(turns) > 0 {
+		err = d.queue(ctx, turns[0])
 	}
-	err = d.session.QueryRow(ctx, `SELECT n, pg_advisory_lock($1 + n) FROM nextval('profiled_drafts') n`, e.lockKey(draftLock, 0)).Scan(&d.serial, nil)
-	if err = catalogError(ctx, err); err == nil {
+	if err == nil {
+		err = d.connect(ctx)
+	}
+	if err == nil {
 		err = d.await(ctx, turns...)
 	}
 	if err != nil {
@@ -40,9 +44,29 @@ func (e *Engine) begin(ctx context.Context, turns ...turn) (_ *draft, err error)
 	return d, nil
 }
 
+func (d *draft) queue(ctx context.Context, t turn) error {
+	if slices.Contains(d.queued, t) {
+		return nil
+	} else if d.queues[t].Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	d.queued = append(d.queued, t)
+	return nil
+}
+
+func (d *draft) connect(ctx context.Context) (err error) {
+	if d.session, err = d.writers.Acquire(ctx); err == nil {
+		err = d.session.QueryRow(ctx, `SELECT n, pg_advisory_lock($1 + n) FROM nextval('profiled_drafts') n`, d.lockKey(draftLock, 0)).Scan(&d.serial, nil)
+	}
+	return catalogError(ctx, err)
+}
+
 // await waits for more turns, and brings base up to date.
 func (d *draft) await(ctx context.Context, turns ...turn) error {
 	for _, t := range turns {
+		if err := d.queue(ctx, t); err != nil {
+			return err
+		}
 		if _, err := d.session.Exec(ctx, `SELECT pg_advisory_lock($1)`, d.lockKey(turnLock, int64(t))); err != nil {
 			return catalogError(ctx, err)
 		}
@@ -59,12 +83,18 @@ func (d *draft) await(ctx context.Context, turns ...turn) error {
 
 // end gives up the draft's turns, and leaves to the sweep those of its tables that were not committed.
 func (d *draft) end() {
-	ctx, cancel := context.WithTimeout(context.Background(), catalogPatience)
-	defer cancel()
-	if _, err := d.session.Exec(ctx, `SELECT pg_advisory_unlock_all()`); err != nil {
-		_ = d.session.Conn().Close(ctx) // which unlocks them too
+	if d.session != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), catalogPatience)
+		defer cancel()
+		if _, err := d.session.Exec(ctx, `SELECT pg_advisory_unlock_all()`); err != nil {
+			_ = d.session.Conn().Close(ctx) // which unlocks them too
+		}
+		d.session.Release()
 	}
-	if d.session.Release(); d.base != nil {
+	for _, t := range d.queued {
+		d.queues[t].Release(1)
+	}
+	if d.base != nil {
 		d.unpin(d.base)
 	}
 	if d.named > 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 
 	"profiled/engine"
 	"profiled/internal/postgres"
@@ -35,6 +36,7 @@ type Engine struct {
 	*cluster
 	// Writers may wait long for their turns, so they have connections apart from the readers'.
 	readers, writers *pgxpool.Pool
+	queues           map[turn]*semaphore.Weighted
 	store, spoolDir  string
 	zone             *time.Location
 
@@ -62,7 +64,10 @@ func Open(ctx context.Context, config Config) (_ *Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Now: time.Now, spoolDir: config.SpoolDir, current: new(version), pinned: map[int64]*version{}}
+	e := &Engine{Now: time.Now, queues: newQueues(), spoolDir: config.SpoolDir, current: new(version), pinned: map[int64]*version{}}
+	if c.resets, err = c.findResets(ctx); err != nil {
+		return nil, err
+	}
 	if e.cluster, err = findCluster(ctx, c, config.Cluster); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"profiled/clickhouse/chsql"
 	"profiled/column"
 	"profiled/engine"
+	"profiled/internal/bits"
 	"profiled/internal/fault"
 )
 
@@ -73,6 +74,9 @@ func (s *snapshot) Export(ctx context.Context, export engine.Export, sink engine
 	query, err := sc.choosing(sc.batchOf(export.Columns), export)
 	if err != nil {
 		return err
+	}
+	if rows := valuesTogether / (1 + len(export.Columns)); rows < bits.BlockRows {
+		query.sql += fmt.Sprint(" SETTINGS max_block_size = ", rows)
 	}
 	return s.batches(ctx, query, export.Columns, func(batch *column.Batch) error {
 		finish, err := sink(batch)

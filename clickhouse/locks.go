@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/semaphore"
 )
 
 // Servers tell each other what they are doing with PostgreSQL's advisory locks, which end with their holder.
@@ -32,6 +33,15 @@ const (
 	// assembling is for giving the staged generation a table, which a reader may need at any time.
 	assembling
 )
+
+// newQueues makes the queues in which a server's own writers wait for each turn, so that they do not use up its connections.
+func newQueues() map[turn]*semaphore.Weighted {
+	queues := map[turn]*semaphore.Weighted{}
+	for t := range assembling + 1 {
+		queues[t] = semaphore.NewWeighted(1)
+	}
+	return queues
+}
 
 const lockNumberBits = 38
 

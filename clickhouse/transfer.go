@@ -32,7 +32,7 @@ func (c *conn) query(ctx context.Context, s statement, types []column.Type, each
 	}
 	defer body.Close()
 	answer := bufio.NewReaderSize(body, 1<<16)
-	reader, err := ipc.NewReader(answer)
+	reader, err := ipc.NewReader(answer, ipc.WithBodySizeLimit(0))
 	if err != nil {
 		return c.lost(ctx, err)
 	}
