@@ -144,53 +144,6 @@ func (c *Cells) Keep(wanted func(i int) bool) {
 	c.Rows, c.Keys = c.Rows[:kept], c.Keys[:kept]
 }
 
-// Nowhere drops the row whose new place it is.
-const Nowhere = ^uint32(0)
-
-// Move gives each row a new place. The rows may then be out of order until Sort.
-func (c *Cells) Move(place []uint32) {
-	c.SpellRows()
-	kept := 0
-	for i, row := range c.Rows {
-		c.Rows[kept], c.Keys[kept] = place[row], c.Keys[i]
-		kept += int(bits.Bit(c.Rows[kept] != Nowhere))
-	}
-	c.Rows, c.Keys = c.Rows[:kept], c.Keys[:kept]
-}
-
-// Sort puts the rows in order, and keeps the order within each. It deals values out to their blocks and then sorts
-// each block within the cache, since one scatter over all rows would miss it at every value.
-func (c *Cells) Sort(spare *Cells) {
-	if slices.IsSorted(c.Rows) {
-		return
-	}
-	ends := make([]int, slices.Max(c.Rows)/bits.BlockRows+1)
-	spare.Rows, spare.Keys = bits.Resize(spare.Rows, len(c.Rows)), bits.Resize(spare.Keys, len(c.Keys))
-	deal(spare.Rows, spare.Keys, c.Rows, c.Keys, ends, 16)
-	start, counts := 0, make([]int, bits.BlockRows)
-	for _, end := range ends {
-		deal(c.Rows[start:end], c.Keys[start:end], spare.Rows[start:end], spare.Keys[start:end], counts, 0)
-		start = end
-	}
-}
-
-// deal is a counting sort on sixteen bits of the row. It leaves the end of each group in ends.
-func deal(toRows []uint32, toKeys []int64, rows []uint32, keys []int64, ends []int, shift uint) {
-	clear(ends)
-	for _, row := range rows {
-		ends[uint16(row>>(shift&31))]++
-	}
-	start := 0
-	for i, n := range ends {
-		ends[i], start = start, start+n
-	}
-	for i, row := range rows {
-		at := &ends[uint16(row>>(shift&31))]
-		toRows[*at], toKeys[*at] = row, keys[i]
-		*at++
-	}
-}
-
 // rankLabels lists the distinct labels in use, in order, and gives each label its rank among them.
 func (c *Cells) rankLabels() (sorted, rank []uint32) {
 	rank = make([]uint32, c.Labels.Len())

@@ -1,11 +1,14 @@
 package column
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 	"sort"
+	"sync"
 
 	"profiled/internal/bits"
+	"profiled/internal/parallel"
 	"profiled/internal/pieces"
 )
 
@@ -20,30 +23,54 @@ type StoredTexts struct {
 	file  *pieces.File
 }
 
-// WriteTexts stores n texts. The result belongs in the file's header.
+// WriteTexts stores n texts, which it asks for on all cores. The result belongs in the file's header.
 func WriteTexts(w *pieces.Writer, n int, text func(i int) string) StoredTexts {
 	stored := StoredTexts{First: w.Len(), Count: n}
-	var page []byte
-	var texts []string
-	var ends []uint32
-	for first := 0; first < n; first += PageTexts {
-		texts, ends = bits.Resize(texts, min(PageTexts, n-first)), append(ends[:0], 0)
-		size, alike := 0, true
-		for i := range texts { // a loop of its own, in which cache misses overlap
-			texts[i] = text(first + i)
-			size, alike = size+len(texts[i]), alike && len(texts[i]) == len(texts[0])
-			ends = append(ends, uint32(size))
-		}
-		if alike && size > 0 {
-			ends = ends[1:2]
-		}
-		page = append(page[:0], bits.Bytes(ends)...)
-		for _, t := range texts {
-			page = append(page, t...)
-		}
-		w.Add(page)
+	err := parallel.InOrder(context.Background(), stored.Pages(), func(_, number int) (parallel.Finish, error) {
+		b := pageBuilders.Get().(*pageBuilder)
+		b.build(number*PageTexts, min(PageTexts, n-number*PageTexts), text)
+		return func() error {
+			w.Add(b.page)
+			pageBuilders.Put(b)
+			return nil
+		}, nil
+	})
+	if err != nil {
+		panic(err)
 	}
 	return stored
+}
+
+type pageBuilder struct {
+	texts []string
+	ends  []uint32
+	page  []byte
+}
+
+var pageBuilders = sync.Pool{New: func() any { return new(pageBuilder) }}
+
+func (b *pageBuilder) build(first, n int, text func(i int) string) {
+	texts, ends := bits.Resize(b.texts, n), bits.Resize(b.ends, n+1)
+	for i := range texts { // a loop of its own, in which cache misses overlap
+		texts[i] = text(first + i)
+	}
+	var alike, touched uint32
+	ends[0] = 0
+	for i, t := range texts {
+		if ends[i+1], alike = ends[i]+uint32(len(t)), alike+uint32(bits.Bit(len(t) == len(texts[0]))); t != "" {
+			touched += uint32(t[0] + t[len(t)-1])
+		}
+	}
+	bits.Keep(uint64(touched))
+	if b.texts, b.ends = texts, ends; int(alike) == n && ends[n] > 0 {
+		ends = ends[1:2]
+	}
+	page := append(b.page[:0], bits.Bytes(ends)...)
+	for _, t := range texts {
+		page = append(page, t...)
+	}
+	b.page = page
+	clear(texts) // so that the pool does not keep them
 }
 
 // Bind points the list, as decoded from a header, at that header's file.
@@ -105,7 +132,12 @@ func (s *StoredTexts) Gather(dst []string, numbers []int64) []string {
 
 // Search returns the number of the first label that is not less than text.
 func (s *StoredTexts) Search(text string) int {
-	return sort.Search(s.Count, func(i int) bool { return s.At(i) >= text })
+	if s.Count == 0 {
+		return 0
+	}
+	number := sort.Search(s.Pages()-1, func(number int) bool { return s.At((number+1)*PageTexts) > text })
+	p := s.page(number)
+	return number*PageTexts + sort.Search(p.texts, func(i int) bool { return p.at(i) >= text })
 }
 
 // Containing visits the texts of one page that may contain part. Searching the page as a whole passes over the

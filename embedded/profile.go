@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -157,15 +158,17 @@ func distribution(crowd, everyone *scan.Tally, request engine.Breakdown) engine.
 		}
 		return d
 	}
-	add := func(v column.Value, n int) {
-		d.Values = append(d.Values, engine.ValueCounts{Value: owned(v), Counts: engine.Counts{Crowd: n, Population: everyone.CountOf(v)}})
+	add := func(v column.Value, inCrowd, inAll int) {
+		d.Values = append(d.Values, engine.ValueCounts{Value: owned(v), Counts: engine.Counts{Crowd: inCrowd, Population: inAll}})
 	}
 	for _, v := range request.Only {
-		add(v, crowd.CountOf(v))
+		add(v, crowd.CountOf(v), everyone.CountOf(v))
 	}
 	if d.Distinct = len(crowd.Counts); request.Only == nil {
-		for _, pair := range commonest(crowd, request.Top) {
-			add(crowd.Value(int(pair.Item)), crowd.Counts[pair.Item])
+		top := commonest(crowd, request.Top)
+		d.Values = slices.Grow(d.Values, len(top))
+		for _, pair := range top {
+			add(crowd.Value(int(pair.Item)), crowd.Counts[pair.Item], everyone.CountAt(crowd, int(pair.Item)))
 		}
 	}
 	return d

@@ -34,7 +34,11 @@ func (s *snapshot) rank(ctx context.Context, query *scan.Query, export engine.Ex
 	}
 	limit := export.Limit
 	if limit < 0 {
-		limit = math.MaxInt
+		all, err := query.Set(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return sortBy(ctx, criteria, all.Bitmap().ToArray())
 	}
 	kept := min(limit, s.size)
 	if kept > 1<<16 {
@@ -78,21 +82,22 @@ func sortBy(ctx context.Context, criteria []criterion, ordinals []uint32) ([]uin
 	for i := range order {
 		order[i].Item = uint32(i)
 	}
-	err := parallel.Guard(func() error {
-		b := new(batcher)
-		for i := len(criteria) - 1; i >= 0 && ctx.Err() == nil; i-- {
-			rest := keys
-			eachBlock(ascending, func(block int, rows []uint16, _ []radix.Pair) {
+	var err error
+	for i := len(criteria) - 1; i >= 0 && err == nil; i-- {
+		err = parallel.Each(ctx, bits.Blocks(len(keys)), func(_, part int) error {
+			b, rest := batchers.Get().(*batcher), keys[part*bits.BlockRows:]
+			defer batchers.Put(b)
+			eachBlock(ascending[part*bits.BlockRows:][:min(len(rest), bits.BlockRows)], func(block int, rows []uint16, _ []radix.Pair) {
 				criteria[i](b, block, rows, rest[:len(rows)])
 				rest = rest[len(rows):]
 			})
-			for j := range order {
-				order[j].Key = keys[order[j].Item]
-			}
-			radix.Sort(order, spare)
+			return nil
+		})
+		for j := range order {
+			order[j].Key = keys[order[j].Item]
 		}
-		return ctx.Err()
-	})
+		radix.Sort(order, spare)
+	}
 	for i, pair := range order {
 		ordinals[i] = uint32(ascending[pair.Item].Key)
 	}

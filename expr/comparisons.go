@@ -1,6 +1,10 @@
 package expr
 
-import "profiled/column"
+import (
+	"slices"
+
+	"profiled/column"
+)
 
 // test checks a comparison. A negated one needs all its values and no match, which is also right for lists.
 func (c *checker) test(n *Node) Cond {
@@ -139,10 +143,14 @@ func (c *checker) compare(op Op, left *Node, l Scalar, right *Node, r Scalar) Co
 }
 
 func (c *checker) oneOf(left *Node, operand Scalar, items []*Node) Cond {
-	var ranges Ranges
+	ranges, t := make(Ranges, 0, len(items)), operand.Type()
 	var others []Cond
+	c.result.Mentions = slices.Grow(c.result.Mentions, len(items))
 	for _, item := range items {
-		if value := c.scalar(item); !constant(value) {
+		if n, plain := column.IntID(item.Text); plain && item.Op == OpNumber && t.Kind == column.Int && !t.Wide && !missing(operand) {
+			ranges = append(ranges, Point(t, column.Value{Key: n})) // as locate would, without its big numbers
+			c.mention(operand, ranges[len(ranges)-1], item)
+		} else if value := c.scalar(item); !constant(value) {
 			others = append(others, c.compare(OpEqual, left, operand, item, value))
 		} else if !missing(value) && !missing(operand) {
 			ranges = append(ranges, c.locate(left, operand, item, value))

@@ -84,7 +84,7 @@ func tokenize(text string) ([]lexer.Token, *Error) {
 	if len(text) > MaxBytes {
 		return nil, errorAt(text, Span{}, "the expression is longer than %d MiB", MaxBytes>>20)
 	}
-	t := &tokens{text: text, list: make([]lexer.Token, 0, min(len(text)/4+2, 1<<16))}
+	t := &tokens{text: text, list: make([]lexer.Token, 0, min(len(text)/8+2*strings.Count(text, ",")+8, 1<<16))}
 	for t.at < len(text) {
 		from := t.at
 		kind, value, problem := t.next()
@@ -250,11 +250,12 @@ func (t *tokens) comparison(first rune) Op {
 
 const digits = "0123456789"
 
-func (t *tokens) skipDigits() (found bool) {
-	for t.accept(digits) {
-		found = true
+func (t *tokens) skipDigits() bool {
+	from := t.at
+	for r, size := t.peek(); r >= '0' && r <= '9'; r, size = t.peek() {
+		t.at += size
 	}
-	return found
+	return t.at > from
 }
 
 func (t *tokens) number() (kind lexer.TokenType, value, problem string) {

@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"sort"
 
 	"profiled/column"
+	"profiled/internal/radix"
 )
 
 // Bound is a place in the order of a type's values: just before Value, or Past them all.
@@ -71,6 +73,9 @@ func (rs Ranges) Contain(v column.Value) bool {
 
 // normal turns any ranges into a proper set, in place.
 func (rs Ranges) normal() Ranges {
+	if len(rs) > 100 {
+		rs.presort()
+	}
 	slices.SortFunc(rs, func(a, b Range) int { return a.Low.compare(b.Low) })
 	set := rs[:0]
 	for _, r := range rs {
@@ -83,6 +88,22 @@ func (rs Ranges) normal() Ranges {
 		}
 	}
 	return set
+}
+
+// presort orders a long list by its keys or its labels' first bytes, which leaves a comparison sort little to do.
+func (rs Ranges) presort() {
+	pairs, unsorted := make([]radix.Pair, len(rs)), slices.Clone(rs)
+	for i, r := range rs {
+		if pairs[i] = (radix.Pair{Key: radix.Signed(r.Low.Value.Key), Item: uint32(i)}); r.Low.Value.Label != "" {
+			var first [8]byte
+			copy(first[:], r.Low.Value.Label)
+			pairs[i].Key = binary.BigEndian.Uint64(first[:])
+		}
+	}
+	radix.Sort(pairs, nil)
+	for i, pair := range pairs {
+		rs[i] = unsorted[pair.Item]
+	}
 }
 
 func (rs Ranges) intersect(other Ranges) (both Ranges) {

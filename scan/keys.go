@@ -16,10 +16,8 @@ type keySet struct {
 	// ranges are in order and apart. They are left out if scattered, and then the filter alone is exact.
 	ranges    []keyRange
 	scattered bool
-	// filter has a bit for every 2^shift keys from low on, which is set if any of them passes.
-	filter   []uint64
-	low      int64
-	shift    uint
+	// filter has a bit set if any of its keys passes.
+	filter   bits.Filter
 	filtered sync.Once
 }
 
@@ -65,7 +63,7 @@ func labelsIn(labels *column.StoredTexts, r expr.Range) (first, last int64) {
 
 // keysLike tries a pattern on each label, on all cores.
 func (p *planner) keysLike(c *column.Column, pattern *expr.Pattern) *keySet {
-	matches := make([]uint64, c.Labels.Count/64+2) // a page is whole words, so no two workers share one
+	matches := make([]uint64, (c.Labels.Count+63)/64) // a page is whole words, so no two workers share one
 	first, end := c.Labels.Search(pattern.Prefix), c.Labels.Search(pattern.Prefix+"\xff")
 	err := parallel.Each(p.ctx, c.Labels.Pages(), func(_, page int) error {
 		if page*column.PageTexts < end && (page+1)*column.PageTexts > first {
@@ -85,7 +83,7 @@ func (p *planner) keysLike(c *column.Column, pattern *expr.Pattern) *keySet {
 			s.add(key, key)
 		}
 		if len(s.ranges) > 1<<14 {
-			return &keySet{scattered: true, filter: matches}
+			return &keySet{scattered: true, filter: bits.Filter{Words: matches}}
 		}
 	}
 	return s
@@ -96,13 +94,13 @@ func (s *keySet) buildFilter() {
 	if len(s.ranges) < 2 {
 		return
 	}
-	s.low = s.ranges[0].low
-	span := uint64(s.ranges[len(s.ranges)-1].high - s.low)
-	s.shift = uint(max(mathbits.Len64(span)-min(mathbits.Len(uint(len(s.ranges)))+12, 24), 0))
-	s.filter = make([]uint64, span>>s.shift/64+2)
+	low := s.ranges[0].low
+	span := uint64(s.ranges[len(s.ranges)-1].high - low)
+	shift := uint64(max(mathbits.Len64(span)-min(mathbits.Len(uint(len(s.ranges)))+12, 24), 0))
+	s.filter = bits.Filter{Words: make([]uint64, span>>shift/64+1), Low: low, Shift: shift}
 	for _, r := range s.ranges {
-		for at, last := uint64(r.low-s.low)>>s.shift, uint64(r.high-s.low)>>s.shift; at <= last; at = at&^63 + 64 {
-			s.filter[at/64] |= (1<<(min(last-at, 63)+1) - 1) << (at % 64)
+		for at, last := uint64(r.low-low)>>shift, uint64(r.high-low)>>shift; at <= last; at = at&^63 + 64 {
+			s.filter.Words[at/64] |= (1<<(min(last-at, 63)+1) - 1) << (at % 64)
 		}
 	}
 }
@@ -126,36 +124,27 @@ func (s *keySet) keep(dst, owners []uint16, keys []int64) []uint16 {
 	s.filtered.Do(s.buildFilter)
 	dst, owners = bits.Resize(dst, len(keys)), owners[:len(keys)]
 	n := 0
-	switch {
-	case s.filter == nil:
+	if s.filter.Words == nil {
 		low, span := s.ranges[0].low, uint64(s.ranges[0].high-s.ranges[0].low)
 		for i, key := range keys {
 			dst[n] = owners[i]
 			n += int(bits.Bit(uint64(key-low) <= span))
 		}
-	case s.shift == 0:
-		filter, low := s.filter, s.low
-		for i, key := range keys {
-			dst[n] = owners[i]
-			n += int(has(filter, uint64(key-low)))
-		}
-	default:
-		for i, key := range keys {
-			if has(s.filter, uint64(key-s.low)>>(s.shift&63)) != 0 {
-				some, _ := s.covers(key, key)
-				dst[n] = owners[i]
-				n += int(bits.Bit(some))
+		return dst[:n]
+	}
+	var found bits.Mask
+	for from := 0; from < len(keys); from += bits.ChunkRows {
+		s.filter.Test(&found, keys[from:min(from+bits.ChunkRows, len(keys))])
+		for i := range rowsOf(&found) {
+			passes := true
+			if s.filter.Shift > 0 {
+				passes, _ = s.covers(keys[from+i], keys[from+i])
 			}
+			dst[n] = owners[from+i]
+			n += int(bits.Bit(passes))
 		}
 	}
 	return dst[:n]
-}
-
-// has is a bit of a filter, whose last word is empty and stands for all beyond it. It takes no branch.
-func has(filter []uint64, at uint64) uint64 {
-	word := at / 64
-	word ^= (word ^ uint64(len(filter)-1)) & -bits.Bit(word >= uint64(len(filter)))
-	return filter[word] >> (at % 64) & 1
 }
 
 // Has reports whether a field may have a value in a range, as far as its labels and bins tell, and in how many rows

@@ -43,6 +43,17 @@ func (t *Tally) CountOf(v column.Value) int {
 	return 0
 }
 
+// CountAt is the count of the value that another tally of the same field has at a place.
+func (t *Tally) CountAt(other *Tally, place int) int {
+	if len(t.layers) > 1 {
+		return t.CountOf(other.Value(place))
+	}
+	if i, found := slices.BinarySearch(t.layers[0].Keys, other.layers[0].Keys[place]); found {
+		return t.Counts[i]
+	}
+	return 0
+}
+
 // Tally fills in tallies with one pass, and returns the number of matching rows. It needs a guard.
 func (q *Query) Tally(ctx context.Context, tallies []*Tally) (total int, err error) {
 	for _, t := range tallies {

@@ -101,7 +101,9 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 	for ; len(ordinals) > 0; from, ordinals = from+batchSize, ordinals[min(batchSize, len(ordinals)):] {
 		fetched := s.Slots < 1<<17 // none, or few enough to be in the cache
 		batch := ordinals[:min(batchSize, len(ordinals))]
-		for i := range batch {
+		known := s.matchRun(ids, from, next, batch)
+		next += known
+		for i := known; i < len(batch); i++ {
 			if batch[i] != column.Nowhere {
 				continue
 			}
@@ -109,7 +111,6 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 			if !possible {
 				continue
 			}
-			// Rows mostly come in the order of an earlier load, which needs no search.
 			if next < s.Count && s.key(next) == key {
 				batch[i] = uint32(s.First + next)
 				next++
@@ -125,6 +126,34 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 			}
 		}
 	}
+}
+
+// matchRun fills in ordinals while the IDs are the segment's own from next on, and counts those. Rows mostly come in the
+// order of an earlier load, which needs no search.
+func (s *Segment) matchRun(ids *column.Cells, from, next int, ordinals []uint32) (n int) {
+	most := min(len(ordinals), s.Count-next, bits.BlockRows-next%bits.BlockRows)
+	if most == 0 || s.key(next) != keyOf(ids, from) {
+		return 0
+	}
+	var numbers [batchSize]int64
+	if s.isText() {
+		for i := range most {
+			numbers[i] = int64(next + i)
+		}
+		var space [batchSize]string
+		for own := s.Texts.Gather(space[:0], numbers[:most]); n < most && own[n] == ids.Labels.At(int(ids.Keys[from+n])); {
+			n++
+		}
+	} else {
+		packed := s.packed(next / bits.BlockRows)
+		for packed.Unpack(numbers[:most], next%bits.BlockRows); n < most && numbers[n] == ids.Keys[from+n]; {
+			n++
+		}
+	}
+	for i := range n {
+		ordinals[i] = uint32(s.First + next + i)
+	}
+	return n
 }
 
 // prefetch reads what finding n IDs is likely to need, in loops without a dependent branch.

@@ -66,7 +66,14 @@ type commandLine struct {
 	Restore restoreCommand `cmd:"" group:"Administer" help:"Make a new data directory of a backup."`
 }
 
-func main() { os.Exit(run()) }
+// ballast is never touched, so it takes no memory. It spaces out the collections of a heap that is otherwise a few
+// megabytes, since the data is in mapped files.
+var ballast []byte
+
+func main() {
+	ballast = make([]byte, 32<<20)
+	os.Exit(run())
+}
 
 func run() int {
 	var line commandLine

@@ -132,8 +132,13 @@ func TestIntKernelsAgreeWithTheirTwins(t *testing.T) {
 			"sub":     func(v *Ints) any { return v.Sub(&a, &b) },
 			"mul":     func(v *Ints) any { return v.Mul(&a, &b) },
 			"greater": func(*Ints) any { var m Mask; a.Greater(&m, &b); return m },
-			"blend":   func(v *Ints) any { v.Blend(&a, &b, rows); return nil },
-			"expand":  func(v *Ints) any { v.Expand(&packed, rows); v.Blend(new(*v), &b, rows); return nil },
+			"filter": func(*Ints) any {
+				var m Mask
+				(&Filter{Cast[uint64](packed[:]), a[0], uint64(max(47-small, 0))}).Test(&m, a[:at])
+				return m
+			},
+			"blend":  func(v *Ints) any { v.Blend(&a, &b, rows); return nil },
+			"expand": func(v *Ints) any { v.Expand(&packed, rows); v.Blend(new(*v), &b, rows); return nil },
 		} {
 			twins(t, name, func() any {
 				v := new(Ints)

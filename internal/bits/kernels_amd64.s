@@ -1424,6 +1424,130 @@ loop:
 	VZEROUPPER
 	RET
 
+// func filterAVX2(dst *byte, keys []int64, words []uint64, low int64, shift uint64)
+// Requires: AVX, AVX2
+TEXT ·filterAVX2(SB), NOSPLIT, $0-72
+	MOVQ         keys_base+8(FP), AX
+	MOVQ         keys_len+16(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         words_base+32(FP), DX
+	MOVQ         words_len+40(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VBROADCASTSD low+56(FP), Y1
+	VBROADCASTSD shift+64(FP), Y2
+	MOVQ         $0x000000000000003f, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         dst+0(FP), BX
+	XORQ         SI, SI
+
+loop:
+	XORQ       DI, DI
+	VMOVDQU    (AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x00, R8
+	ORL        R8, DI
+	VMOVDQU    32(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x04, R8
+	ORL        R8, DI
+	VMOVDQU    64(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x08, R8
+	ORL        R8, DI
+	VMOVDQU    96(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x0c, R8
+	ORL        R8, DI
+	VMOVDQU    128(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x10, R8
+	ORL        R8, DI
+	VMOVDQU    160(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x14, R8
+	ORL        R8, DI
+	VMOVDQU    192(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x18, R8
+	ORL        R8, DI
+	VMOVDQU    224(AX)(SI*1), Y4
+	VPSUBQ     Y1, Y4, Y4
+	VPSRLVQ    Y2, Y4, Y4
+	VPSRLQ     $0x06, Y4, Y5
+	VPCMPGTQ   Y5, Y0, Y6
+	VPXOR      Y7, Y7, Y7
+	VPGATHERQQ Y6, (DX)(Y5*8), Y7
+	VPANDN     Y3, Y4, Y4
+	VPSLLVQ    Y4, Y7, Y7
+	VMOVMSKPD  Y7, R8
+	SHLL       $0x1c, R8
+	ORL        R8, DI
+	MOVL       DI, (BX)
+	ADDQ       $0x04, BX
+	ADDQ       $0x00000100, SI
+	CMPQ       SI, CX
+	JB         loop
+	VZEROUPPER
+	RET
+
 // func indexAVX2(data *byte, places int, part *byte, last int) int
 // Requires: AVX, AVX2
 TEXT ·indexAVX2(SB), NOSPLIT, $0-40

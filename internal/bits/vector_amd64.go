@@ -91,3 +91,6 @@ func expandAVX2(dst *Ints, packed *int64, rows *Mask, sources *[16][8]uint32)
 
 //go:noescape
 func indexAVX2(data *byte, places int, part *byte, last int) int
+
+//go:noescape
+func filterAVX2(dst *Mask, keys []int64, words []uint64, low int64, shift uint64)

@@ -28,5 +28,6 @@ var (
 	floatsGreaterAVX2                  func(dst *Mask, a, b *Floats)
 	blendAVX2                          func(dst, a, b *Ints, fromA *Mask, lanes *[16][4]int64)
 	expandAVX2                         func(dst *Ints, packed *int64, rows *Mask, sources *[16][8]uint32)
+	filterAVX2                         func(dst *Mask, keys []int64, words []uint64, low int64, shift uint64)
 	indexAVX2                          func(data *byte, places int, part *byte, last int) int
 )

@@ -31,13 +31,17 @@ func Sort(pairs, spare []Pair) {
 // sortInto sorts pairs into dst, which is pairs or spare. It deals them out by their leading bits to about as many
 // groups as there are pairs, sorts the large groups likewise, and leaves all small ones to one insertion sort.
 func sortInto(dst, pairs, spare []Pair) {
+	sorted := 1
+	for sorted < len(pairs) && pairs[sorted-1].Key <= pairs[sorted].Key {
+		sorted++
+	}
+	if len(pairs) <= few || sorted == len(pairs) {
+		insert(dst, pairs)
+		return
+	}
 	low, high := ^uint64(0), uint64(0)
 	for _, p := range pairs {
 		low, high = min(low, p.Key), max(high, p.Key)
-	}
-	if len(pairs) <= few || low == high {
-		insert(dst, pairs)
-		return
 	}
 	digitBits := min(bits.Len(uint(len(pairs))), 12)
 	if len(pairs) >= many {

@@ -26,6 +26,7 @@ func intKernels() {
 	})
 	blend()
 	expand()
+	filter()
 }
 
 // checked returns the sign bits of all that overflowed leaves in a.
@@ -83,7 +84,7 @@ func scale() {
 func greater(name string, compare func(b, a, result reg.VecVirtual)) {
 	kernel(name+"Greater", "func(dst *Mask, a, b *Ints)")
 	a, b := argument("a"), argument("b")
-	gatherSigns(argument("dst"), false, func(i reg.Register, offset int) reg.VecVirtual {
+	gatherSigns(argument("dst"), U32(chunkBytes), false, func(i reg.Register, offset int) reg.VecVirtual {
 		v := load(at(a, i, offset))
 		compare(load(at(b, i, offset)), v, v)
 		return v
@@ -128,5 +129,24 @@ func expand() {
 		VPERMD(Mem{Base: packed}, load(at(sources, nibble, 0)), v)
 		VMOVDQU(v, at(dst, i, offset))
 		LEAQ(Mem{Base: packed, Index: taken, Scale: 8}, packed)
+	})
+}
+
+func filter() {
+	kernel("filter", "func(dst *Mask, keys []int64, words []uint64, low int64, shift uint64)")
+	keys, size := slice("keys")
+	words, count := Load(Param("words").Base(), GP64()), broadcast(VPBROADCASTQ, Load(Param("words").Len(), GP64()))
+	low, shift, lastBit := spread("low"), spread("shift"), constant(63)
+	gatherSigns(argument("dst"), size, false, func(i reg.Register, offset int) reg.VecVirtual {
+		place, word, inside, found := load(at(keys, i, offset)), YMM(), YMM(), YMM()
+		VPSUBQ(low, place, place)
+		VPSRLVQ(shift, place, place)
+		VPSRLQ(U8(6), place, word)
+		VPCMPGTQ(word, count, inside)
+		VPXOR(found, found, found)
+		VPGATHERQQ(inside, Mem{Base: words, Index: word, Scale: 8}, found)
+		VPANDN(lastBit, place, place)
+		VPSLLVQ(place, found, found)
+		return found
 	})
 }

@@ -127,16 +127,16 @@ func spread(name string) reg.VecVirtual {
 func between(name, signature string, inverted bool, test func(v, low, high, other reg.VecVirtual)) {
 	kernel(name+"Between", signature)
 	values, low, high := argument("v"), spread("low"), spread("high")
-	gatherSigns(argument("dst"), inverted, func(i reg.Register, offset int) reg.VecVirtual {
+	gatherSigns(argument("dst"), U32(chunkBytes), inverted, func(i reg.Register, offset int) reg.VecVirtual {
 		v := load(at(values, i, offset))
 		test(v, low, high, YMM())
 		return v
 	})
 }
 
-// gatherSigns makes a mask of the answers for every four values of a chunk.
-func gatherSigns(dst reg.Register, inverted bool, answer func(i reg.Register, offset int) reg.VecVirtual) {
-	loop(U32(chunkBytes), 256, func(i reg.Register) {
+// gatherSigns makes a mask of the answers for every four values, whose size in bytes is a multiple of 256.
+func gatherSigns(dst reg.Register, size Op, inverted bool, answer func(i reg.Register, offset int) reg.VecVirtual) {
+	loop(size, 256, func(i reg.Register) {
 		word := zero().As32()
 		for k := range 8 {
 			four := GP32()
