@@ -78,7 +78,7 @@ var lanes = func() map[wire.Endpoint]admit.Lane {
 		},
 		admit.Bulk: {
 			wire.Export.Endpoint, wire.ExportTable.Endpoint, wire.PutAudience.Endpoint, wire.Split.Endpoint,
-			wire.ApplyView.Endpoint, wire.RefreshView.Endpoint, wire.LoadLookup.Endpoint, wire.Verify.Endpoint, wire.Backup.Endpoint,
+			wire.ApplyView.Endpoint, wire.RefreshView.Endpoint, wire.LoadLookup.Endpoint, wire.Backup.Endpoint, wire.Verify.Endpoint, wire.Backup.Endpoint,
 		},
 	} {
 		for _, e := range endpoints {

@@ -74,6 +74,7 @@ func (s *Service) startJob(ctx context.Context, kind, subject string, work func(
 		defer close(j.ended)
 		defer s.background.active.Add(-1)
 		defer j.cancel()
+		defer parallel.Long()()
 		j.last = j.first
 		err := parallel.Guard(func() error { return work(ctx, &j.progress, &j.last) })
 		switch j.last.Ended = time.Now().In(s.engine.Zone()); {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"profiled/internal/vfs"
 	"profiled/loader"
 	"profiled/loader/source"
 	"profiled/wire"
@@ -20,6 +21,8 @@ import (
 const (
 	uploadPrefix = "upload:"
 	uploadLife   = time.Hour
+	// uploadPiece is how much is written between looks at the free disk.
+	uploadPiece = 16 << 20
 )
 
 // uploads are files that wait to be read. They have no names on disk, so none outlives the process.
@@ -47,7 +50,12 @@ func (s *Service) Upload(ctx context.Context, request wire.UploadRequest, body i
 	if err != nil {
 		return nil, err
 	}
-	size, err := io.Copy(file, body)
+	var size int64
+	for n := int64(uploadPiece); n == uploadPiece && err == nil; size += n {
+		if err = vfs.NeedRoom(vfs.Disk(s.config.SpoolDir), uploadPiece, "the upload"); err == nil {
+			n, err = io.Copy(file, io.LimitReader(body, uploadPiece))
+		}
+	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -244,7 +243,6 @@ func TestFileCutShortWhileInUse(t *testing.T) {
 }
 
 func TestExportThatFailsMidwayBreaksTheConnection(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that the first block is sent before the second fails
 	s, table := start(t, vfs.NewMemory(), newYear), flat(0, 66_000, 1, "a")
 	table.IDs[65_999] = "two\nlines"
 	s.load(table, wire.LoadRequest{})

@@ -18,7 +18,7 @@ import (
 
 // store runs commands on one data directory.
 type store struct {
-	*testing.T
+	testing.TB
 	dir string
 }
 

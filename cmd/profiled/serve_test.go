@@ -195,7 +195,7 @@ func TestShutdownOverTLS(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	path := filepath.Join(t.TempDir(), "pair.pem")
 	pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	store{T: t}.must(errors.Join(err, os.WriteFile(path, pair, 0o600)))
+	store{TB: t}.must(errors.Join(err, os.WriteFile(path, pair, 0o600)))
 	s := startShop(t, "--tls-cert", path, "--tls-key", path, "--shutdown-delay", "1s", "--shutdown-grace", "4s")
 	s.HTTP = lender.Client()
 	s.must(s.try("GET /readyz", nil))

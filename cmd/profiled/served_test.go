@@ -33,24 +33,30 @@ type shop struct {
 }
 
 func startShop(t *testing.T, flags ...string) *shop {
-	s := &shop{store: store{t, t.TempDir()}, log: filepath.Join(t.TempDir(), "log")}
+	s := &shop{store: store{t, t.TempDir()}}
+	s.start("The shop is ready", append([]string{"demo", "--users", strconv.Itoa(shopUsers)}, flags...)...)
+	return s
+}
+
+// start runs a server until it says that it is ready.
+func (s *shop) start(ready string, args ...string) {
+	s.log = filepath.Join(s.TempDir(), "log")
 	log, err := os.Create(s.log)
 	s.must(err)
 	defer log.Close()
-	s.process = s.command(append([]string{"demo", "--users", strconv.Itoa(shopUsers), "--listen", "127.0.0.1:0", "--token", shopToken}, flags...)...)
+	s.process = s.command(append(args, "--listen", "127.0.0.1:0", "--token", shopToken)...)
 	s.process.Stdout, s.process.Stderr = log, log
 	s.must(s.process.Start())
-	t.Cleanup(func() { _ = s.process.Wait() }) // the test's context has killed it
-	s.await("the shop", func() bool { return strings.Contains(s.logged(), "The shop is ready") })
+	s.Cleanup(func() { _ = s.process.Wait() }) // the test's context has killed it
+	s.await("the server", func() bool { return strings.Contains(s.logged(), ready) })
 	s.url = regexp.MustCompile(`https?://127\.0\.0\.1:\d+`).FindString(s.logged())
 	s.Client = client.New(s.url, shopToken)
 	s.HTTP = &http.Client{Transport: new(http.Transport)}
-	return s
 }
 
 // in is the shop for a subtest.
 func (s shop) in(t *testing.T) *shop {
-	s.T = t
+	s.TB = t
 	return &s
 }
 

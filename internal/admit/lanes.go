@@ -63,6 +63,8 @@ func (g *Gate) Lanes(report func(name Lane, running, waiting int)) {
 type Ticket struct {
 	gate *Gate
 	lane Lane
+	// done, unless it is nil, ends the mark of long work.
+	done func()
 	held atomic.Int64
 }
 
@@ -80,7 +82,7 @@ func (t *Ticket) Enter(ctx context.Context, name Lane) error {
 	l := t.gate.lanes[name]
 	select {
 	case l.running <- struct{}{}:
-		t.lane = name
+		t.take(name)
 		return nil
 	default:
 	}
@@ -88,7 +90,7 @@ func (t *Ticket) Enter(ctx context.Context, name Lane) error {
 	if l.waiting.Add(1) <= mostWaiting {
 		select {
 		case l.running <- struct{}{}:
-			t.lane = name
+			t.take(name)
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -98,11 +100,23 @@ func (t *Ticket) Enter(ctx context.Context, name Lane) error {
 	return fault.Busy.Errorf("the server has too many requests like this one; try again shortly")
 }
 
+func (t *Ticket) take(name Lane) {
+	switch t.lane = name; name {
+	case Quick:
+		parallel.MakeRoom()
+	case Heavy, Bulk:
+		t.done = parallel.Long()
+	}
+}
+
 func (t *Ticket) leave() {
+	if t.done != nil {
+		t.done()
+	}
 	if t.lane != "" {
 		<-t.gate.lanes[t.lane].running
-		t.lane = ""
 	}
+	t.lane, t.done = "", nil
 }
 
 // End gives back the turn and the memory.

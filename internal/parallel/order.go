@@ -18,7 +18,9 @@ func InOrder(ctx context.Context, n int, prepare func(worker, i int) (Finish, er
 		var finish Finish
 		err := ctx.Err()
 		if err == nil {
-			err = Guard(func() (err error) { finish, err = prepare(worker, i); return err })
+			if failure := Guard(func() (err error) { finish, err = prepare(worker, i); return err }); failure != nil {
+				finish = func() error { return failure } // in its turn, so that the same pieces are finished each time
+			}
 		}
 		return q.submit(i, finish, err)
 	})

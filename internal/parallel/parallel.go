@@ -14,8 +14,10 @@ import (
 	"profiled/internal/vfs"
 )
 
-// Workers is how many workers Each uses at most.
-func Workers() int { return runtime.GOMAXPROCS(0) }
+var workers = runtime.GOMAXPROCS(0)
+
+// Workers is how many workers Each uses at most. Scratch space is sized by it, so it never changes.
+func Workers() int { return workers }
 
 // Each calls do for i from 0 to n-1, starting them in that order, until one fails or ctx ends. Calls with the same
 // worker number never overlap, so they can share scratch space. The calling goroutine is worker 0: a short job is
