@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"profiled/column"
 	"profiled/internal/pieces"
 	"profiled/internal/vfs"
 )
@@ -135,6 +136,37 @@ func (m *Manifest) Check() error {
 			if first, _ := g.Tag(tag.Name); first.File != tag.File {
 				return fmt.Errorf("generation %s has tag %s twice", g.Name, tag.Name)
 			}
+		}
+	}
+	return m.checkTypes()
+}
+
+func (m *Manifest) checkTypes() error {
+	summaries := map[string]column.Summary{}
+	for tag := range m.AllTags {
+		if earlier, seen := summaries[tag.File]; seen && earlier != tag.Summary {
+			return fmt.Errorf("it describes %s in two ways", tag.File)
+		}
+		summaries[tag.File] = tag.Summary
+	}
+	var fields []column.Field
+	for _, log := range m.Logs {
+		fields = append(fields, log.Fields...)
+	}
+	for _, view := range m.Views {
+		fields = append(fields, view.Stamps...)
+	}
+	for _, lookup := range m.Lookups {
+		fields = append(fields, lookup.Fields...)
+	}
+	return CheckFields(fields)
+}
+
+// CheckFields returns an error for a stored field whose type is impossible.
+func CheckFields(fields []column.Field) error {
+	for _, field := range fields {
+		if !field.Type.Valid() {
+			return fmt.Errorf("the type of %q is impossible", field.Name)
 		}
 	}
 	return nil

@@ -106,5 +106,5 @@ func checkLive(path string, record []byte) error {
 	}
 	file.Require(head.Log.Time, aggregate.Arrival.Of.Name)
 	file.Check(unindexed, anyKeys)
-	return pieces.Check(path, content.Piece(0))
+	return cmp.Or(pieces.Check(path, content.Piece(0)), abswitch.CheckFields(head.Log.Fields))
 }

@@ -251,6 +251,10 @@ func FuzzStore(f *testing.F) {
 	for i, name := range names {
 		addSeeds(f, i, loosenFile(name, files[name]))
 	}
+	// Only a tag's first entry was once held against its file, and a huge scale in a later one made a count hang.
+	manifest := loosenFile(abswitch.ManifestName, files[abswitch.ManifestName])
+	lastScale := bytes.LastIndex(manifest, []byte(`"scale":`))
+	f.Add(byte(slices.Index(names, abswitch.ManifestName)), manifest, uint16(len(digits.FindAll(manifest[:lastScale], -1))+1), int64(1<<31))
 	data := f.TempDir()
 	if err := os.CopyFS(data, os.DirFS(filepath.Join(goldenDir(abswitch.Format), "data"))); err != nil {
 		f.Fatal(err)
