@@ -67,11 +67,7 @@ func (e *Engine) changeEvents(ctx context.Context, prepare func(*eventsChange) e
 			return err
 		} else if err = edit(next, c.draft); err == errUnchanged { //nolint:errorlint // it is never wrapped
 			return e.secureReplayed()
-		} else if err != nil {
-			return err
-		}
-		next.expire() // before completeAll, which counts the users of live parts in
-		if err := cmp.Or(next.completeAll(ctx, c), ctx.Err()); err != nil {
+		} else if err = cmp.Or(err, next.completeAll(ctx, c), ctx.Err()); err != nil {
 			return err
 		}
 		return e.checkpointWith(c.draft, next.state)
@@ -199,8 +195,8 @@ func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
 	}
 	var marks []uint64
 	for _, p := range log.parts {
-		if p.live() || log.recount && s.pin.Has(p.File) {
-			file, err := s.file(p, p.File)
+		if p.live() || log.recount && s.pin.Has(p.File) || log.reread && p.File != "" {
+			file, err := s.eventsFile(p, draft)
 			if err != nil {
 				return err
 			}
@@ -208,7 +204,7 @@ func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
 			events.Mark(marks, file.Cells(aggregate.User.Of.Name).Keys)
 		}
 	}
-	if users.FromDense(marks, false); log.added != nil {
+	if users.FromDense(marks, false); log.added != nil && !log.reread {
 		users.Or(log.added)
 	}
 	if !log.recount {
@@ -219,6 +215,18 @@ func (s *snapshot) saveUsers(log *eventLog, draft *abswitch.Draft) (err error) {
 		log.Users, err = draft.Write("users", func(out io.Writer) error { return tagstore.WriteMembers(out, users) })
 	}
 	return err
+}
+
+// eventsFile opens a part's events, even if they are in a draft.
+func (s *snapshot) eventsFile(p *part, draft *abswitch.Draft) (*events.File, error) {
+	if p.live() || s.pin.Has(p.File) {
+		return s.file(p, p.File)
+	}
+	data, err := draft.ReadFile(p.File)
+	if err != nil {
+		return nil, err
+	}
+	return events.OpenFile(p.File, data)
 }
 
 // expire drops the events and cells of the days that are no longer kept, and reports whether there were any.
@@ -249,6 +257,7 @@ func (s *snapshot) expire() (expired bool) {
 			}
 			if events {
 				next.File, log.ExpiredBefore, log.recount = "", max(log.ExpiredBefore, from), true
+				log.reread = log.reread || !s.pin.Has(p.File)
 			}
 			if events || len(next.Views) < len(p.Views) {
 				log.parts[i], expired = next, true

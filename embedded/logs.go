@@ -33,9 +33,9 @@ type eventLog struct {
 	// receipts, unless it is nil, stands in for the file of batches, and recent adds to either.
 	receipts events.Receipts
 	recent   []events.Receipt
-	// added are users that the file of users may lack. With recount, it may have too many.
-	added   *roaring.Bitmap
-	recount bool
+	// added are users that the file of users may lack. With recount, it may have too many, and with reread so may added.
+	added           *roaring.Bitmap
+	recount, reread bool
 }
 
 // part is a part, with those of its files that are only in memory.

@@ -128,13 +128,6 @@ func (e *Engine) mergeAside(ctx context.Context, live bool, commit func(draft *a
 		e.writing.Lock()
 		defer e.writing.Unlock()
 		next, taken := e.next(), 0
-		if live && len(next.logs) > 0 { // the checkpoint would do so too late to keep the users of those days out
-			s, err := e.editing(next)
-			if err != nil {
-				return err
-			}
-			s.expire()
-		}
 		for _, log := range next.logs {
 			taken += next.editLog(log.Name).takeMerges(merges[log.Name])
 		}

@@ -56,6 +56,20 @@ func TestExpiredDaysKeepWhatTheyHad(t *testing.T) {
 	s.wantView("sales", grouped("", "buyers; revenue; n"), "2 12 2")
 }
 
+func TestUsersOfExpiredEventsLeaveThePopulation(t *testing.T) {
+	t.Parallel()
+	s := startLogStore(t, newYear)
+	s.post("orders", "", "{\"uid\": \"a\", \"time\": \"2026-12-01\"}\n{\"uid\": \"b\", \"time\": \"2027-01-01\"}")
+	s.keep("orders", "10d")
+	s.wantCount("TRUE", 1)
+	s.post("orders", "", `{"uid": "c", "time": "2026-12-01"}`)
+	s.post("orders", "", `{"uid": "d", "time": "2026-12-01"}`)
+	check(t, s.engine.Compact())
+	s.wantCount("TRUE", 1)
+	s.ingestCSV("orders", "late", "uid,time\ne,2026-12-01\nf,2027-01-01\n")
+	s.wantCount("TRUE", 2)
+}
+
 func TestNewViewHasNullWhereOneLogHasExpired(t *testing.T) {
 	t.Parallel()
 	s := startLogStore(t, newYear)
