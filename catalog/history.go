@@ -56,15 +56,19 @@ func (c *Catalog) Audit(ctx context.Context, before string, limit int) ([]wire.A
 // Scrub passes the text of the audit trail and of the jobs' messages through a function, and then leaves no earlier
 // version of any row in the catalog's own files. PostgreSQL's files are its administrator's to vacuum.
 func (c *Catalog) Scrub(ctx context.Context, clean func(string) string) error {
-	entries, err := c.Audit(ctx, "", 1<<62)
-	if err != nil {
-		return err
-	}
 	var statements []statement
-	for _, e := range entries {
-		if detail := clean(e.Detail); detail != e.Detail {
-			statements = append(statements, statement{`UPDATE profiled_audit SET detail = $2 WHERE id = $1`, e.ID, detail})
+	for before, more := "", true; more; { // by pages, since the trail has no bound
+		entries, err := c.Audit(ctx, before, 1000)
+		if err != nil {
+			return err
 		}
+		for _, e := range entries {
+			if detail := clean(e.Detail); detail != e.Detail {
+				statements = append(statements, statement{`UPDATE profiled_audit SET detail = $2 WHERE id = $1`, e.ID, detail})
+			}
+			before = e.ID
+		}
+		more = len(entries) > 0
 	}
 	jobs, err := c.Jobs(ctx, "", 2*keptJobs)
 	for _, job := range jobs {
