@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"profiled/api"
 	"profiled/catalog"
 	"profiled/internal/socket"
+	"profiled/internal/vfs"
 	"profiled/loader/source"
 	"profiled/service"
 )
@@ -69,6 +71,17 @@ var errLocked = errors.New("another process has the store")
 
 func socketPath(dir, name string) string { return filepath.Join(dir, runDir, name) }
 
+// makeDirs creates what a data directory lacks. The name of a new one must outlast a power cut, like all that goes in it.
+func makeDirs(dir string) error {
+	_, missing := os.Stat(filepath.Join(dir, storeDir))
+	err := cmp.Or(os.MkdirAll(filepath.Join(dir, storeDir), 0o700), os.MkdirAll(filepath.Join(dir, runDir), 0o700))
+	if err != nil || missing == nil {
+		return err
+	}
+	_ = vfs.Disk(filepath.Join(dir, "..")).Sync() // it need not be ours to read
+	return vfs.Disk(dir).Sync()
+}
+
 // open creates or opens a data directory and listens on one of its sockets, or returns errLocked.
 func open(ctx context.Context, config Config, socketName string) (_ *Host, err error) {
 	zone, err := zoneFor(config)
@@ -78,10 +91,8 @@ func open(ctx context.Context, config Config, socketName string) (_ *Host, err e
 	if err := refuseNewer(ctx, config); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{storeDir, runDir} {
-		if err := os.MkdirAll(filepath.Join(config.Dir, dir), 0o700); err != nil {
-			return nil, err
-		}
+	if err := makeDirs(config.Dir); err != nil {
+		return nil, err
 	}
 	h := &Host{dir: config.Dir, socket: socketPath(config.Dir, socketName)}
 	if h.lock, err = lockDir(config.Dir); err != nil {
