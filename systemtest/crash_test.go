@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"profiled/abswitch"
 	"profiled/internal/vfs"
 )
 
@@ -159,6 +160,7 @@ func (c *trial) crashes(story string, disk *vfs.Memory, allowed ...string) {
 	c.recovers(disk.Clone(), allowed...)
 	c.story = story + ", power cut"
 	c.survives(disk.Crash(false), "without what was unsynced", allowed...)
+	c.survives(disk.Crash(false, abswitch.ManifestName), "with only the manifest's new name", allowed...)
 	for range tears() {
 		c.recovers(disk.Tear(c.random), allowed...)
 	}

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"flag"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +28,8 @@ var gauges = []gauge{
 	{"open files", "process_open_fds", 1, 5},
 	{"heap, MiB", "go_memstats_heap_inuse_bytes", 1 << 20, 8},
 	{"resident, MiB", "process_resident_memory_bytes", 1 << 20, 8},
-	{"disk, MiB", "profiled_disk_used_bytes", 1 << 20, 4},
+	{"disk, MiB", "disk without the catalog", 1 << 20, 4},
+	{"catalog, MiB", "catalog", 1 << 20, math.Inf(1)}, // its audit trail keeps each export, load and ingest
 }
 
 func (s store) measure(p *process) map[string]float64 {
@@ -40,6 +43,15 @@ func (s store) measure(p *process) map[string]float64 {
 	for lines := bufio.NewScanner(reply.Body); lines.Scan(); {
 		name, value, _ := strings.Cut(lines.Text(), " ")
 		metrics[name], _ = strconv.ParseFloat(value, 64)
+	}
+	files, _ := filepath.Glob(filepath.Join(s.dir, "catalog.db*"))
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			metrics["catalog"] += float64(info.Size())
+		}
+	}
+	if used := metrics["profiled_disk_used_bytes"]; used > 0 {
+		metrics["disk without the catalog"] = used - metrics["catalog"]
 	}
 	for _, g := range gauges {
 		if metrics[g.metric] == 0 {

@@ -98,7 +98,8 @@ func loads(inputs string, pause time.Duration) *stream {
 		}
 		return latest, same(strings.Fields(rows), want)
 	}
-	return &stream{name: "loads", pause: pause, write: write, reads: []read{count, export, profileOf("kept", keptUsers, "version", "twin")}}
+	profile := profileOf("kept", keptUsers, "version", "twin")
+	return &stream{name: "loads", pause: pause, write: write, reads: []read{count, count, count, profile, profile, export}}
 }
 
 func updates(owner int, pause time.Duration) *stream {

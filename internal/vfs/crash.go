@@ -26,9 +26,9 @@ func (m *Memory) Clone() *Memory {
 }
 
 // Crash returns the directory as a power cut could leave it: without unsynced bytes and, unless keepNames, without
-// unsynced creations, renames and removals.
-func (m *Memory) Crash(keepNames bool) *Memory {
-	return m.cut(func() bool { return keepNames }, func(f *memoryFile) []byte { return f.saved })
+// unsynced creations, renames and removals, but for those of the names in ahead.
+func (m *Memory) Crash(keepNames bool, ahead ...string) *Memory {
+	return m.cut(func(name string) bool { return keepNames || slices.Contains(ahead, name) }, func(f *memoryFile) []byte { return f.saved })
 }
 
 // sector is what a disk writes wholly or not at all. A real one is larger, and so are real files.
@@ -37,7 +37,7 @@ const sector = 64
 // Tear is Crash on a disk that has saved some unsynced changes, in any order: each name is the old or the new, and a file
 // may have any length from the synced one on, with zeros for some unsynced sectors.
 func (m *Memory) Tear(random *rand.Rand) *Memory {
-	return m.cut(func() bool { return random.IntN(2) == 0 }, func(f *memoryFile) []byte {
+	return m.cut(func(string) bool { return random.IntN(2) == 0 }, func(f *memoryFile) []byte {
 		unsynced := len(f.data) - len(f.saved)
 		data := slices.Concat(f.saved, f.data[len(f.saved):][:min(random.IntN(2*unsynced+1), unsynced)])
 		for holes := random.IntN(3); holes > 0 && len(data) > len(f.saved); holes-- {
@@ -48,14 +48,14 @@ func (m *Memory) Tear(random *rand.Rand) *Memory {
 	})
 }
 
-func (m *Memory) cut(keepName func() bool, content func(*memoryFile) []byte) *Memory {
+func (m *Memory) cut(keepName func(string) bool, content func(*memoryFile) []byte) *Memory {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	after, names := NewMemory(), maps.Clone(m.files)
 	maps.Copy(names, m.synced)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		f := m.synced[name]
-		if keepName() {
+		if keepName(name) {
 			f = m.files[name]
 		}
 		if f != nil {
