@@ -22,7 +22,7 @@ type relay struct {
 
 type meddler func(w http.ResponseWriter, r *http.Request, statement string, pass func(w http.ResponseWriter, statement string))
 
-func newRelay(t *testing.T, database string) *relay {
+func newRelay(t testing.TB, database string) *relay {
 	target, err := url.Parse(database)
 	if err != nil {
 		t.Fatal(err)

@@ -40,16 +40,16 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) start(flags ...string) peer { return s.startBehind(newRelay(s.T, s.database), flags...) }
+func (s *site) start(flags ...string) peer { return s.startBehind(newRelay(s.TB, s.database), flags...) }
 
 func (s *site) startBehind(r *relay, flags ...string) peer {
-	own := store{s.T, s.TempDir()}
+	own := store{s.TB, s.TempDir()}
 	return peer{own.launch(s.dir, append(flags, "--clickhouse", r.url, "--cluster", s.cluster, "--catalog", s.catalog)...), own, r}
 }
 
 // tables counts ClickHouse's pairs of tables.
 func (s *site) tables() string {
-	return outside.AskClickHouse(s.T, s.database, "SELECT count() / 2 FROM system.tables WHERE database = currentDatabase()", nil)
+	return outside.AskClickHouse(s.TB, s.database, "SELECT count() / 2 FROM system.tables WHERE database = currentDatabase()", nil)
 }
 
 func (s store) eventually(what string, holds func() bool) {
