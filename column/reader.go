@@ -155,9 +155,23 @@ func (r *Reader) Chunk(dst *bits.Ints, chunk int) {
 		return
 	}
 	last, from := uint16(first+bits.ChunkRows-1), int(r.place(uint16(first)))
-	r.found = bits.Resize(r.found, bits.ChunkRows+4)
+	r.found = bits.Resize(r.found, bits.ChunkRows+bits.Slack)
 	r.keys.Unpack(r.found[:int(r.place(last))+int(bits.Bit(r.Present.Has(last)))-from], from)
-	dst.Expand((*[bits.ChunkRows + 4]int64)(r.found), (*bits.Mask)(r.Present[first/64:]))
+	dst.Expand((*[bits.ChunkRows + bits.Slack]int64)(r.found), (*bits.Mask)(r.Present[first/64:]))
+}
+
+// Sifts reports whether Sift can read this many of the block's rows, and is quicker than Gather.
+func (r *Reader) Sifts(rows int) bool {
+	return r.Present == bits.Full && !r.column.Type.List && rows > bits.BlockRows/5 && rows < bits.BlockRows
+}
+
+// Sift stores the keys of some rows in dst, which has room for them and bits.Slack. It unpacks all, and drops the others.
+func (r *Reader) Sift(dst []int64, rows *bits.Block) {
+	r.near = bits.Resize(r.near, bits.ChunkRows)
+	for first := 0; first < bits.BlockRows; first += bits.ChunkRows {
+		r.keys.Unpack(r.near, first)
+		dst = dst[(*bits.Ints)(r.near).Compress(dst, (*bits.Mask)(rows[first/64:])):]
+	}
 }
 
 // Among returns those of the rows that are present.

@@ -26,7 +26,7 @@ func (q *Query) Select(w *Worker, block int, among Rows, out *bits.Block) Rows {
 	if w.Block = block; among.N == 0 {
 		return among
 	}
-	return narrow(out, among, q.root.eval(w, among, out))
+	return matching(q.root, w, among, out)
 }
 
 // Values is a scalar, planned for a table whose fields have no patches.
@@ -111,30 +111,23 @@ func (v *Values) Collect(w *Worker, s Selection, only Rows, dst *column.Cells) {
 	if w.Block = s.Block; only.N == 0 {
 		return
 	}
-	var owners []uint16
-	var keys []int64
 	value, constant := v.Constant(w, s.Block, only)
 	switch c := v.Column(); {
 	case constant:
-		if owners = s.List; only.N < len(s.List) {
+		owners := s.List
+		if only.N < len(s.List) {
 			owners = w.List(only.Block)
 		}
 		if dst.Type.Labelled() {
 			value.Key = dst.Labels.Intern(value.Label)
 		}
-		keys = extend(w, s, owners, false, dst)
+		keys := extend(w, s, owners, false, dst)
 		for i := range keys {
 			keys[i] = value.Key
 		}
 	case c != nil:
-		if w.Reader.Seek(c, s.Block); only.N == len(s.List) && (w.Reader.Present == bits.Full || bits.AndCount(only.Block, w.Reader.Present) == only.N) {
-			owners, keys = w.Reader.Gather(s.List)
-		} else {
-			owners, keys = w.gather(c, only.Block)
-		}
-		added := extend(w, s, owners, c.Type.List, dst)
-		if copy(added, keys); dst.Type.Labelled() {
-			labels := column.NewRenumbering(c.Labels.Count, len(keys), func(key int64) int64 { return dst.Labels.Intern(c.Labels.At(int(key))) })
+		if added := w.collect(c, s, only, dst); dst.Type.Labelled() {
+			labels := column.NewRenumbering(c.Labels.Count, len(added), func(key int64) int64 { return dst.Labels.Intern(c.Labels.At(int(key))) })
 			for i, key := range added {
 				added[i] = labels.Of(key)
 			}
@@ -142,6 +135,26 @@ func (v *Values) Collect(w *Worker, s Selection, only Rows, dst *column.Cells) {
 	default:
 		v.compute(w, s, only, dst)
 	}
+}
+
+// collect appends a column's keys, and returns them.
+func (w *Worker) collect(c *column.Column, s Selection, only Rows, dst *column.Cells) (added []int64) {
+	var owners []uint16
+	var keys []int64
+	switch w.Reader.Seek(c, s.Block); {
+	case only.N == len(s.List) && w.Reader.Sifts(only.N):
+		dst.Keys = bits.Reserve(dst.Keys, only.N+bits.Slack)
+		added = dst.Extend(s.First, only.N)
+		w.Reader.Sift(added[:only.N+bits.Slack], only.Block)
+		return added
+	case only.N == len(s.List) && (w.Reader.Present == bits.Full || bits.AndCount(only.Block, w.Reader.Present) == only.N):
+		owners, keys = w.Reader.Gather(s.List)
+	default:
+		owners, keys = w.gather(c, only.Block)
+	}
+	added = extend(w, s, owners, c.Type.List, dst)
+	copy(added, keys)
+	return added
 }
 
 // extend makes room for a value of each owner.

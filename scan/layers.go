@@ -22,7 +22,7 @@ type Layer struct {
 type Cover []column.Container
 
 // denseCover is how many rows of a block make a bitmap quicker to apply than a list.
-const denseCover = 512
+const denseCover = 1024
 
 // CoverOf takes distinct rows in ascending order.
 func CoverOf(rows []uint32) (cover Cover) {
@@ -114,8 +114,8 @@ func (o *overlay) eval(w *Worker, care Rows, out *bits.Block) *bits.Block {
 			bits.AndNot(out, sum.rows, covered.Words)
 			sum.rows = out
 		} else {
-			sum.addRows(covered.Rows)
-			out.Flip(covered.Rows...)
+			sum.own()
+			out.Remove(covered.Rows...)
 		}
 		if rows, ok := label(o.nodes[i], w); ok && rows.Words == nil {
 			sum.addRows(rows.Rows)

@@ -96,23 +96,38 @@ func newConjunction(terms ...term) *conjunction {
 }
 
 func (c *conjunction) eval(w *Worker, care Rows, out *bits.Block) *bits.Block {
+	if rows := c.narrow(w, care, out); rows.Block != care.Block {
+		return rows.Block
+	}
+	return bits.Full
+}
+
+// narrow returns the rows of care that match, in out if it must.
+func (c *conjunction) narrow(w *Worker, care Rows, out *bits.Block) Rows {
 	scratch := w.take()
 	defer w.give(scratch)
 	care, terms := sieve(w, c.terms, care, out, scratch)
 	for ; len(terms) > 0 && care.N > 0; terms = terms[1:] {
-		if found := terms[0].eval(w, care, scratch); terms[0].negated {
-			care = exclude(out, care, found)
+		if terms[0].negated {
+			care = exclude(out, care, terms[0].eval(w, care, scratch))
+		} else if set, ok := terms[0].node.(*given); ok && set.Set != nil && care.Block == bits.Full {
+			care = set.Set.Block(w.Block)
 		} else {
-			care = narrow(out, care, found)
+			care = narrow(out, care, terms[0].eval(w, care, scratch))
 		}
 	}
 	if care.N == 0 {
-		return bits.Empty
+		return noRows
 	}
-	if care.Block != out {
-		return bits.Full
+	return care
+}
+
+// matching returns the rows of care that a node matches, in out if it must.
+func matching(n node, w *Worker, care Rows, out *bits.Block) Rows {
+	if c, ok := n.(*conjunction); ok { // which has counted them
+		return c.narrow(w, care, out)
 	}
-	return out
+	return narrow(out, care, n.eval(w, care, out))
 }
 
 // union is OR, or with odd set XOR.

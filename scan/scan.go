@@ -108,7 +108,7 @@ func (q *Query) match(c crew, worker, block int) (*Worker, Rows) {
 	if all.N == 0 {
 		return w, all
 	}
-	return w, narrow(&w.result, all, q.root.eval(w, all, &w.result))
+	return w, matching(q.root, w, all, &w.result)
 }
 
 // Each calls visit for every block with a match, from several goroutines. The rows are valid during the call.

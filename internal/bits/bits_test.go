@@ -51,6 +51,7 @@ func TestBlockKernelsAgreeWithTheirTwins(t *testing.T) {
 			"xor":     func(dst *Block) any { Xor(dst, a, b); return nil },
 			"count":   func(*Block) any { return AndCount(a, b) },
 			"add":     func(dst *Block) any { dst.Add(codes[:low]...); return nil },
+			"remove":  func(dst *Block) any { *dst = *a; dst.Remove(codes[:low]...); return nil },
 			"flip":    func(dst *Block) any { dst.Flip(codes[:low]...); return nil },
 			"rows":    func(*Block) any { return a.Rows(new(RowList)) },
 			"between": func(dst *Block) any { codes.Between(dst, low, high); return nil },
@@ -120,7 +121,7 @@ func TestIntKernelsAgreeWithTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
 	for range 300 {
 		var a, b Ints
-		var packed [ChunkRows + 4]int64
+		var packed [ChunkRows + Slack]int64
 		small, rows := []int{0, 1, 31, 32, 33, 60}[r.IntN(6)], (*Mask)(randomBlock(r)[:])
 		for i := range a {
 			a[i], b[i], packed[i] = int64(r.Uint64())>>max(small, 2), int64(r.Uint64())>>max(small, 2), r.Int64()
@@ -136,6 +137,15 @@ func TestIntKernelsAgreeWithTheirTwins(t *testing.T) {
 				var m Mask
 				(&Filter{Cast[uint64](packed[:]), a[0], uint64(max(47-small, 0))}).Test(&m, a[:at])
 				return m
+			},
+			"compress": func(*Ints) any { dst := make([]int64, len(packed)); return dst[:a.Compress(dst, rows)] },
+			"ranks": func(v *Ints) any {
+				members := make([]int64, at)
+				for i := range members {
+					members[i] = packed[i] % ChunkRows
+				}
+				RanksOf(rows[:]).OfAll(Cast[uint32](v[:]), members)
+				return nil
 			},
 			"blend":  func(v *Ints) any { v.Blend(&a, &b, rows); return nil },
 			"expand": func(v *Ints) any { v.Expand(&packed, rows); v.Blend(new(*v), &b, rows); return nil },

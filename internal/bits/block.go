@@ -50,6 +50,17 @@ func (b *Block) Add(rows ...uint16) {
 	}
 }
 
+// Remove takes rows out of the set.
+func (b *Block) Remove(rows ...uint16) {
+	if body := len(rows) &^ 7; vector && body > 0 {
+		removeRowsAVX2(b, rows[:body])
+		rows = rows[body:]
+	}
+	for _, row := range rows {
+		b[row/64] &^= 1 << (row % 64)
+	}
+}
+
 // Flip takes each row out of the set if it is in, and puts it in otherwise.
 func (b *Block) Flip(rows ...uint16) {
 	if body := len(rows) &^ 7; vector && body > 0 {

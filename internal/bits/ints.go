@@ -62,8 +62,11 @@ func (v *Ints) Blend(a, b *Ints, fromA *Mask) {
 	}
 }
 
+// Slack is how many values past their last Expand may read and Compress may write.
+const Slack = 4
+
 // Expand deals the first values of packed out to some rows. The other rows get anything.
-func (v *Ints) Expand(packed *[ChunkRows + 4]int64, rows *Mask) {
+func (v *Ints) Expand(packed *[ChunkRows + Slack]int64, rows *Mask) {
 	if vector {
 		expandAVX2(v, &packed[0], rows, &sourcesOfNibble)
 		return
@@ -76,13 +79,32 @@ func (v *Ints) Expand(packed *[ChunkRows + 4]int64, rows *Mask) {
 	}
 }
 
-// For four bits of a mask: all ones in each lane that is set, and the halves of the packed value that each lane takes.
-var lanesOfNibble, sourcesOfNibble = func() (lanes [16][4]int64, sources [16][8]uint32) {
-	for nibble := range lanes {
-		for lane := range 4 {
-			before := uint32(bits.OnesCount(uint(nibble & (1<<lane - 1))))
-			lanes[nibble][lane], sources[nibble][2*lane], sources[nibble][2*lane+1] = -int64(nibble>>lane&1), 2*before, 2*before+1
+// Compress undoes Expand into dst, which has room for the rows and Slack, and counts the rows.
+func (v *Ints) Compress(dst []int64, rows *Mask) (n int) {
+	if vector {
+		for _, word := range rows {
+			n += bits.OnesCount64(word)
+		}
+		compressAVX2(&dst[:n+Slack][0], v, rows, &keptOfNibble)
+		return n
+	}
+	for i, word := range rows {
+		for ; word != 0; word, n = word&(word-1), n+1 {
+			dst[n] = v[i*64+bits.TrailingZeros64(word)]
 		}
 	}
-	return lanes, sources
+	return n
+}
+
+// For four bits of a mask: all ones in each lane that is set, and the halves that each lane takes in Expand and in Compress.
+var lanesOfNibble, sourcesOfNibble, keptOfNibble = func() (lanes [16][4]int64, sources, kept [16][8]uint32) {
+	for nibble := range lanes {
+		for lane := range uint32(4) {
+			before := uint32(bits.OnesCount(uint(nibble & (1<<lane - 1))))
+			lanes[nibble][lane] = -int64(nibble >> lane & 1)
+			sources[nibble][2*lane], sources[nibble][2*lane+1] = 2*before, 2*before+1
+			kept[nibble][2*before], kept[nibble][2*before+1] = 2*lane, 2*lane+1
+		}
+	}
+	return lanes, sources, kept
 }()

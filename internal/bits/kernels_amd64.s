@@ -523,6 +523,99 @@ loop:
 	JB      loop
 	RET
 
+// func removeRowsAVX2(dst *byte, rows []uint16)
+// Requires: BMI2
+TEXT ·removeRowsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ rows_base+8(FP), CX
+	MOVQ rows_len+16(FP), DX
+	SHRQ $0x02, DX
+	LEAQ (CX)(DX*1), BX
+	LEAQ (BX)(DX*1), SI
+	LEAQ (SI)(DX*1), DI
+	LEAQ (DI)(DX*1), R8
+	LEAQ (R8)(DX*1), R9
+	LEAQ (R9)(DX*1), R10
+	LEAQ (R10)(DX*1), R11
+	MOVL $0x00000001, R12
+	XORQ R13, R13
+
+loop:
+	MOVWLZX (CX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (BX)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (SI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (DI)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (R8)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (R9)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (R10)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	MOVWLZX (R11)(R13*1), R14
+	SHLXL   R14, R12, R15
+	SHRL    $0x05, R14
+	NOTL    R15
+	ANDL    R15, (AX)(R14*4)
+	ADDQ    $0x00000002, R13
+	CMPQ    R13, DX
+	JB      loop
+	RET
+
+// func ranksAVX2(dst *byte, members []int64, words *byte)
+// Requires: BMI2, POPCNT
+TEXT ·ranksAVX2(SB), NOSPLIT, $0-40
+	MOVQ members_base+8(FP), AX
+	MOVQ members_len+16(FP), CX
+	SHLQ $0x03, CX
+	MOVQ dst+0(FP), DX
+	MOVQ words+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	MOVQ    (AX)(SI*1), DI
+	MOVQ    DI, R8
+	SHRQ    $0x06, R8
+	SHLQ    $0x04, R8
+	NOTQ    DI
+	SHLXQ   DI, (BX)(R8*1), DI
+	POPCNTQ DI, R9
+	ADDL    8(BX)(R8*1), R9
+	DECL    R9
+	NOTQ    DI
+	SARQ    $0x3f, DI
+	ORL     DI, R9
+	MOVL    R9, (DX)
+	ADDQ    $0x04, DX
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, CX
+	JB      loop
+	RET
+
 // func prefetchAVX2(data []byte)
 // Requires: MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
@@ -1417,6 +1510,60 @@ loop:
 	VPERMD  (CX), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*1)
 	LEAQ    (CX)(DI*8), CX
+	ADDQ    $0x02, BX
+	ADDQ    $0x00000080, SI
+	CMPQ    SI, $0x00002000
+	JB      loop
+	VZEROUPPER
+	RET
+
+// func compressAVX2(dst *byte, v *byte, rows *byte, sources *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·compressAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ v+8(FP), CX
+	MOVQ sources+24(FP), DX
+	MOVQ rows+16(FP), BX
+	XORQ SI, SI
+
+loop:
+	MOVWQZX (BX), DI
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	LEAQ    (AX)(R9*8), AX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	LEAQ    (AX)(R9*8), AX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, R9
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  64(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	LEAQ    (AX)(R9*8), AX
+	MOVQ    DI, R8
+	ANDQ    $0x0f, R8
+	SHRQ    $0x04, DI
+	POPCNTQ R8, DI
+	SHLQ    $0x05, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VPERMD  96(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	LEAQ    (AX)(DI*8), AX
 	ADDQ    $0x02, BX
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, $0x00002000

@@ -32,6 +32,12 @@ func (r *Ranks) Span() uint64 { return uint64(len(r.words)) * 64 }
 // OfAll is Of for many.
 func (r *Ranks) OfAll(dst []uint32, members []int64) {
 	words, dst := r.words, dst[:len(members)]
+	if vector && len(members) > 0 {
+		low, high := MinMax(members)
+		_, _ = words[low>>6], words[high>>6] // the kernel checks no bounds
+		ranksAVX2(&dst[0], members, &words[0])
+		return
+	}
 	for i, member := range members {
 		dst[i] = words[member>>6].rank(member)
 	}

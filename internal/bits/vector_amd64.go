@@ -94,3 +94,12 @@ func indexAVX2(data *byte, places int, part *byte, last int) int
 
 //go:noescape
 func filterAVX2(dst *Mask, keys []int64, words []uint64, low int64, shift uint64)
+
+//go:noescape
+func removeRowsAVX2(dst *Block, rows []uint16)
+
+//go:noescape
+func ranksAVX2(dst *uint32, members []int64, words *rankWord)
+
+//go:noescape
+func compressAVX2(dst *int64, v *Ints, rows *Mask, sources *[16][8]uint32)

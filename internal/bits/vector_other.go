@@ -29,5 +29,8 @@ var (
 	blendAVX2                          func(dst, a, b *Ints, fromA *Mask, lanes *[16][4]int64)
 	expandAVX2                         func(dst *Ints, packed *int64, rows *Mask, sources *[16][8]uint32)
 	filterAVX2                         func(dst *Mask, keys []int64, words []uint64, low int64, shift uint64)
+	removeRowsAVX2                     func(dst *Block, rows []uint16)
+	ranksAVX2                          func(dst *uint32, members []int64, words *rankWord)
+	compressAVX2                       func(dst *int64, v *Ints, rows *Mask, sources *[16][8]uint32)
 	indexAVX2                          func(data *byte, places int, part *byte, last int) int
 )

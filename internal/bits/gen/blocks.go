@@ -18,6 +18,11 @@ func blockKernels() {
 	combine("xor", "func(dst, a, b *Block)", VPXOR, true, nil)
 	scatter("addRows", ORL)
 	scatter("flipRows", XORL)
+	scatter("removeRows", func(bit, word Op) {
+		NOTL(bit)
+		ANDL(bit, word)
+	})
+	ranks()
 	prefetch()
 	rows()
 	codesBetween()
@@ -155,5 +160,29 @@ func prefetch() {
 	kernel("prefetch", "func(data []byte)")
 	data := Load(Param("data").Base(), GP64())
 	loop(Load(Param("data").Len(), GP64()), 64, func(i reg.Register) { PREFETCHT1(at(data, i, 0)) })
+	RET()
+}
+
+func ranks() {
+	kernel("ranks", "func(dst *uint32, members []int64, words *rankWord)")
+	members, size := slice("members")
+	dst, words := argument("dst"), argument("words")
+	loop(size, 8, func(i reg.Register) {
+		member, word, upto, rank := GP64(), GP64(), GP64(), GP64()
+		MOVQ(at(members, i, 0), member)
+		MOVQ(member, word)
+		SHRQ(U8(6), word)
+		SHLQ(U8(4), word)
+		NOTQ(member)
+		SHLXQ(member, at(words, word, 0), upto)
+		POPCNTQ(upto, rank)
+		ADDL(at(words, word, 8), rank.As32())
+		DECL(rank.As32())
+		NOTQ(upto)
+		SARQ(U8(63), upto)
+		ORL(upto.As32(), rank.As32())
+		MOVL(rank.As32(), Mem{Base: dst})
+		ADDQ(U8(4), dst)
+	})
 	RET()
 }

@@ -26,6 +26,7 @@ func intKernels() {
 	})
 	blend()
 	expand()
+	compress()
 	filter()
 }
 
@@ -129,6 +130,19 @@ func expand() {
 		VPERMD(Mem{Base: packed}, load(at(sources, nibble, 0)), v)
 		VMOVDQU(v, at(dst, i, offset))
 		LEAQ(Mem{Base: packed, Index: taken, Scale: 8}, packed)
+	})
+}
+
+func compress() {
+	kernel("compress", "func(dst *int64, v *Ints, rows *Mask, sources *[16][8]uint32)")
+	dst, values, sources := argument("dst"), argument("v"), argument("sources")
+	eachNibble(argument("rows"), func(i reg.Register, offset int, nibble reg.GPVirtual) {
+		taken, v := GP64(), YMM()
+		POPCNTQ(nibble, taken)
+		SHLQ(U8(5), nibble)
+		VPERMD(at(values, i, offset), load(at(sources, nibble, 0)), v)
+		VMOVDQU(v, Mem{Base: dst})
+		LEAQ(Mem{Base: dst, Index: taken, Scale: 8}, dst)
 	})
 }
 
