@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/big"
+	mathbits "math/bits"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -14,125 +15,184 @@ import (
 	"profiled/expr"
 )
 
-// queriesTogether is how many of a profile's queries run at once.
-const queriesTogether = 4
+// part is one tag of a profile. Tags with few groups are tallied together in one pass. Lists, and tags with many values
+// of which only the commonest are wanted, take a pass each.
+type part struct {
+	engine.Breakdown
+	*engine.Distribution
+	t column.Type
+	// everyone is the population's tally, or nil if that would be too long. Then listed has it for the values to list.
+	everyone, listed, crowd tally
+}
+
+func (p *part) together() bool { return !p.t.List && p.everyone != nil }
+
+// summarised says that the tally does not give the tag's Stats, or its Users.
+func (p *part) summarised() bool {
+	return hasStats(p.t) && (p.t.List || len(p.Edges) > 0) || !p.t.List && p.everyone == nil
+}
+
+const (
+	// queriesTogether is how many of a profile's queries run at once, and tagsTogether how many tags one has.
+	queriesTogether = 4
+	tagsTogether    = 32
+)
 
 func (s *snapshot) Profile(ctx context.Context, cond expr.Cond, requests []engine.Breakdown) (size int, out []engine.Distribution, err error) {
 	out = make([]engine.Distribution, len(requests))
+	parts, err := s.partsOf(ctx, requests, out)
+	if err != nil {
+		return 0, nil, err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(queriesTogether)
-	group.Go(func() (err error) { size, err = s.summarise(ctx, cond, requests, out); return err })
-	for i, request := range requests {
-		group.Go(func() error { return s.distribute(ctx, cond, request, &out[i]) })
+	for i := 0; i == 0 || i < len(parts); i += tagsTogether {
+		some := parts[i:min(i+tagsTogether, len(parts))]
+		group.Go(func() error {
+			n, err := s.tallyTogether(ctx, cond, some)
+			if i == 0 {
+				size = n
+			}
+			return err
+		})
+		group.Go(func() error { return s.summarise(ctx, cond, some) })
 	}
+	for _, p := range parts {
+		if !p.together() {
+			group.Go(func() error { return s.tallyAlone(ctx, cond, p) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return 0, nil, err
+	}
+	for _, p := range parts {
+		p.distribute()
+	}
+	return size, out, nil
+}
+
+// partsOf finds what is known of the population.
+func (s *snapshot) partsOf(ctx context.Context, requests []engine.Breakdown, out []engine.Distribution) (parts []*part, err error) {
 	tags, err := s.Tags()
-	for _, tag := range tags {
-		for i, request := range requests {
-			if request.Tag == tag.Name {
-				out[i].Users.Population = tag.Users
-			}
-		}
-	}
-	err = cmp.Or(group.Wait(), err)
-	return size, out, err
-}
-
-// summarise counts a crowd, and sets how many of it have each tag and their Stats.
-func (s *snapshot) summarise(ctx context.Context, cond expr.Cond, requests []engine.Breakdown, out []engine.Distribution) (int, error) {
-	sc, more := s.countingScope(ctx, cond)
-	var values []string
-	var types []column.Type
-	add := func(t column.Type, format string, args ...any) {
-		values, types = append(values, fmt.Sprintf(format+" AS c%d", append(args, len(values))...)), append(types, t)
-	}
-	add(integer, "count()")
-	for _, request := range requests {
-		name, t := sc.tag(request.Tag), s.tags[request.Tag].Type
-		if add(integer, "countIf(%s)", present(t, name)); !hasStats(t) {
-			continue
-		}
-		each := map[bool]string{true: "Array"}[t.List]
-		add(integer, "count%s(%s)", each, name)
-		add(t.Element(), "min%s(%s)", each, name)
-		add(t.Element(), "max%s(%s)", each, name)
-		// ClickHouse adds integers in 64 bits, or in their own type if that is wider, and wraps around.
-		switch wider := map[string]string{"Int64": "Int128", "Int128": "Int256"}[s.wide.Columns[name].Element]; {
-		case t.Kind == column.Float:
-			add(t.Element(), "sum%s(%s)", each, name)
-		case wider == "":
-			add(text, "toString(sum%s(%s))", each, name)
-		case t.List:
-			add(text, "toString(sumArray(CAST(%s AS Array(%s))))", name, wider)
-		default:
-			add(text, "toString(sum(to%s(%s)))", wider, name)
-		}
-	}
-	query, err := sc.selecting(strings.Join(values, ", "), cond, "")
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	row, err := s.engine.row(ctx, query, types...)
-	if err != nil {
-		return 0, err
-	}
-	size, row := int(row[0].Key)+more, row[1:]
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(queriesTogether)
 	for i, request := range requests {
-		if out[i].Users.Crowd, row = int(row[0].Key), row[1:]; hasStats(s.tags[request.Tag].Type) {
-			if row[0].Key > 0 {
-				out[i].Stats = &engine.Stats{N: int(row[0].Key), Min: row[1], Max: row[2], Sum: new(big.Int), FloatSum: column.KeyFloat(row[3].Key)}
-				out[i].Stats.Sum.SetString(cmp.Or(row[3].Label, "0"), 10)
+		tag := tags[slices.IndexFunc(tags, func(tag engine.Tag) bool { return tag.Name == request.Tag })]
+		p := &part{Breakdown: request, Distribution: &out[i], t: tag.Type}
+		p.Users.Population, parts = tag.Users, append(parts, p)
+		group.Go(func() (err error) {
+			if len(p.Edges) > 0 {
+				p.everyone, err = s.bucketBaseline(ctx, p.Tag, p.Edges)
+			} else {
+				p.everyone, err = s.baseline(ctx, p.Tag)
 			}
-			row = row[4:]
-		}
+			return err
+		})
 	}
-	return size, nil
+	return parts, group.Wait()
 }
 
-func hasStats(t column.Type) bool { return t.Kind.Number() || t.Kind.Time() }
-
-// distribute sets a distribution's buckets or values.
-func (s *snapshot) distribute(ctx context.Context, cond expr.Cond, request engine.Breakdown, d *engine.Distribution) error {
-	if len(request.Edges) > 0 {
-		return s.fillBuckets(ctx, cond, request, d)
+// tallyTogether counts a crowd, tallies the parts that it can, and counts those who have each list.
+func (s *snapshot) tallyTogether(ctx context.Context, cond expr.Cond, parts []*part) (int, error) {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.together() && !p.t.List })
+	if len(parts) == 0 {
+		return s.Count(ctx, cond)
 	}
-	listed := request.Only
-	crowd, distinct, err := s.tally(ctx, cond, grouping{Breakdown: request})
+	sc, size := s.countingScope(ctx, cond)
+	var keys, names, values []string
+	var types []column.Type
+	var users [][]*part // of each key
+	for _, p := range parts {
+		key, t := present(p.t, sc.tag(p.Tag)), integer
+		if !p.t.List {
+			key, t = sc.groupKey(p.Breakdown, false)
+		}
+		if !slices.Contains(keys, key) {
+			name := fmt.Sprint("k", len(keys))
+			keys, names, values, types, users = append(keys, key), append(names, name), append(values, key+" AS "+name), append(types, t), append(users, nil)
+		}
+		users[slices.Index(keys, key)] = append(users[slices.Index(keys, key)], p)
+	}
+	query, err := sc.selecting(fmt.Sprintf("%s, grouping(%s), count()", strings.Join(values, ", "), strings.Join(names, ", ")), cond,
+		"GROUP BY GROUPING SETS (("+strings.Join(names, "), (")+"))")
 	if err != nil {
+		return 0, err
+	}
+	err = s.engine.query(ctx, query, append(types, integer, integer), func(b block) error {
+		for row := range b.rows {
+			// grouping has a bit for each key, the first the highest, which is 0 for the one that the row is about.
+			k, n := len(keys)-1-mathbits.TrailingZeros64(^uint64(b.columns[len(keys)].Keys[row])), int(b.columns[len(keys)+1].Keys[row])
+			if k == 0 {
+				size += n
+			}
+			if from, to := b.columns[k].Span(row); from < to {
+				for _, p := range users[k] {
+					p.note(valueUsers{valueAt(&b.columns[k], row), n})
+				}
+			}
+		}
+		return nil
+	})
+	return size, err
+}
+
+// note takes a group of tallyTogether.
+func (p *part) note(group valueUsers) {
+	if !p.t.List {
+		p.crowd = append(p.crowd, group)
+	} else if group.value.Key != 0 {
+		p.Users.Crowd = group.users
+	}
+}
+
+func (s *snapshot) tallyAlone(ctx context.Context, cond expr.Cond, p *part) (err error) {
+	g := grouping{Breakdown: p.Breakdown}
+	if len(p.Edges) > 0 {
+		g.Top, g.Only = 0, nil
+	}
+	if p.crowd, p.Distinct, err = s.tally(ctx, cond, g); err != nil || p.everyone != nil || len(p.crowd)+len(p.Only) == 0 {
 		return err
-	} else if listed == nil {
-		for _, group := range crowd {
+	}
+	if g.Top, g.byValue = 0, true; g.Only == nil && len(p.crowd) <= idsTogether {
+		for _, group := range p.crowd {
+			g.Only = append(g.Only, group.value)
+		}
+	}
+	p.listed, _, err = s.tally(ctx, expr.Const(true), g)
+	return err
+}
+
+// distribute fills in the distribution from the tallies.
+func (p *part) distribute() {
+	everyone := p.everyone
+	if everyone == nil {
+		everyone = p.listed
+	}
+	counts := func(v column.Value) engine.Counts {
+		return engine.Counts{Crowd: p.crowd.countOf(v), Population: everyone.countOf(v)}
+	}
+	if p.crowd.sort(); p.together() {
+		if p.Distinct, p.Users.Crowd = len(p.crowd), p.crowd.total(); hasStats(p.t) && !p.summarised() {
+			p.Stats = p.crowd.stats(p.t)
+		}
+	}
+	if len(p.Edges) > 0 {
+		for i := range int64(len(p.Edges) + 1) {
+			p.Distinct, p.Buckets = 0, append(p.Buckets, counts(column.Value{Key: i}))
+		}
+		return
+	}
+	listed := p.Only
+	if listed == nil {
+		commonest := slices.SortedStableFunc(slices.Values(p.crowd), func(a, b valueUsers) int { return cmp.Compare(b.users, a.users) })
+		for _, group := range commonest[:min(cmp.Or(p.Top, len(commonest)), len(commonest))] {
 			listed = append(listed, group.value)
 		}
 	}
-	everyone, err := s.baseline(ctx, request.Tag)
-	if err == nil && everyone == nil && len(listed) > 0 {
-		if len(listed) <= idsTogether {
-			request.Only = listed
-		}
-		request.Top = 0
-		everyone, _, err = s.tally(ctx, expr.Const(true), grouping{Breakdown: request, byValue: true})
-	}
-	crowd.sort()
 	for _, v := range listed {
-		d.Values = append(d.Values, engine.ValueCounts{Value: v, Counts: engine.Counts{Crowd: crowd.countOf(v), Population: everyone.countOf(v)}})
+		p.Values = append(p.Values, engine.ValueCounts{Value: v, Counts: counts(v)})
 	}
-	d.Distinct = distinct
-	return err
-}
-
-func (s *snapshot) fillBuckets(ctx context.Context, cond expr.Cond, request engine.Breakdown, d *engine.Distribution) error {
-	byBucket := grouping{Breakdown: engine.Breakdown{Tag: request.Tag, Edges: request.Edges}, byValue: true}
-	count := func(cond expr.Cond) (tally, error) {
-		groups, _, err := s.tally(ctx, cond, byBucket)
-		return groups, err
-	}
-	everyone, err := remember(s.facts, fmt.Sprint(request.Edges, s.tags[request.Tag].File), func() (tally, error) { return count(expr.Const(true)) })
-	if err != nil {
-		return err
-	}
-	crowd, err := count(cond)
-	for i := range int64(len(request.Edges) + 1) {
-		d.Buckets = append(d.Buckets, engine.Counts{Crowd: crowd.countOf(column.Value{Key: i}), Population: everyone.countOf(column.Value{Key: i})})
-	}
-	return err
 }

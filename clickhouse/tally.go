@@ -37,6 +37,13 @@ func (t tally) countOf(v column.Value) int {
 	return 0
 }
 
+func (t tally) total() (users int) {
+	for _, group := range t {
+		users += group.users
+	}
+	return users
+}
+
 // grouping asks for a tally.
 type grouping struct {
 	engine.Breakdown
@@ -54,7 +61,11 @@ func (s *snapshot) tally(ctx context.Context, cond expr.Cond, g grouping) (group
 
 func (s *snapshot) eachGroup(ctx context.Context, cond expr.Cond, g grouping, each func(group valueUsers, distinct int)) error {
 	sc, t := s.scope(ctx, new(chsql.Params)), s.tags[g.Tag].Type
-	key, keyType := sc.groupKey(g.Breakdown)
+	repeats, err := s.hasRepeats(ctx, g.Tag)
+	if err != nil {
+		return err
+	}
+	key, keyType := sc.groupKey(g.Breakdown, repeats)
 	rest := "GROUP BY v HAVING v IS NOT NULL"
 	if g.Only != nil {
 		rest, g.Top = "AND v IN "+sc.Values(t, g.Only)+" "+rest, 0
@@ -77,8 +88,8 @@ func (s *snapshot) eachGroup(ctx context.Context, cond expr.Cond, g grouping, ea
 	})
 }
 
-// groupKey is the SQL of each distinct value, or bucket, of a user's tag.
-func (sc *scope) groupKey(b engine.Breakdown) (string, column.Type) {
+// groupKey is the SQL of each distinct value, or bucket, of a user's tag. Repeats says that a list may have a value twice.
+func (sc *scope) groupKey(b engine.Breakdown, repeats bool) (string, column.Type) {
 	key, t := sc.tag(b.Tag), sc.snapshot.tags[b.Tag].Type
 	bucket := func(value string) string {
 		tests := make([]string, len(b.Edges))
@@ -92,8 +103,10 @@ func (sc *scope) groupKey(b engine.Breakdown) (string, column.Type) {
 		return fmt.Sprintf("arrayJoin(arrayDistinct(arrayMap(x -> %s, %s)))", bucket("x"), key), integer
 	case len(b.Edges) > 0:
 		return bucket(key), integer
-	case t.List:
+	case repeats:
 		return "arrayJoin(arrayDistinct(" + key + "))", t.Element()
+	case t.List:
+		return "arrayJoin(" + key + ")", t.Element()
 	}
 	return key, t
 }

@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"profiled/clickhouse/chsql"
@@ -17,13 +18,14 @@ type (
 	distinctKey string
 	baselineKey string
 	spreadKey   string
+	repeatsKey  string
 )
 
 // distinct is about how many values a tag has.
 func (s *snapshot) distinct(ctx context.Context, tag string) (int, error) {
 	return remember(s.facts, distinctKey(s.tags[tag].File), func() (int, error) {
 		sc := s.scope(ctx, new(chsql.Params))
-		key, _ := sc.groupKey(engine.Breakdown{Tag: tag})
+		key, _ := sc.groupKey(engine.Breakdown{Tag: tag}, false)
 		query, err := sc.selecting("uniq("+key+")", expr.Const(true), "")
 		if err != nil {
 			return 0, err
@@ -40,6 +42,25 @@ func (s *snapshot) baseline(ctx context.Context, tag string) (tally, error) {
 		}
 		groups, _, err := s.tally(ctx, expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag}, byValue: true})
 		return append(tally{}, groups...), err
+	})
+}
+
+// bucketBaseline is the population's tally of a tag, by bucket.
+func (s *snapshot) bucketBaseline(ctx context.Context, tag string, edges []column.Value) (tally, error) {
+	return remember(s.facts, baselineKey(fmt.Sprint(edges, s.tags[tag].File)), func() (tally, error) {
+		groups, _, err := s.tally(ctx, expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag, Edges: edges}, byValue: true})
+		return append(tally{}, groups...), err
+	})
+}
+
+// hasRepeats reports whether anybody has a value twice in a tag. Most lists have none, and are tallied faster for it.
+func (s *snapshot) hasRepeats(ctx context.Context, tag string) (bool, error) {
+	if !s.tags[tag].Type.List {
+		return false, nil
+	}
+	return remember(s.facts, repeatsKey(s.tags[tag].File), func() (bool, error) {
+		n, err := s.engine.number(ctx, statement{sql: fmt.Sprintf("SELECT countIf(arrayUniq(%s) < length(%[1]s)) FROM %s", s.tags[tag].File, s.engine.table(s.wide.Name))})
+		return n > 0, err
 	})
 }
 
@@ -84,10 +105,7 @@ func (s *snapshot) sample(ctx context.Context, tag string) (tally, error) {
 
 // quantile is the value that has this share of the users below it.
 func (t tally) quantile(share float64) (value column.Value) {
-	total := 0
-	for _, group := range t {
-		total += group.users
-	}
+	total := t.total()
 	for i, below := 0, 0; i < len(t) && below <= int(share*float64(total)); i++ {
 		value, below = t[i].value, below+t[i].users
 	}

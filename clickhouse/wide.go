@@ -57,12 +57,12 @@ func (c tagColumn) missing() string {
 	return "CAST(NULL AS " + c.stored(true) + ")"
 }
 
-// present is the SQL that tests for a value.
-func present(t column.Type, value string) string {
+// present is the SQL that tests a column for a value. Of a list it reads only the length.
+func present(t column.Type, name string) string {
 	if t.List {
-		return "notEmpty(" + value + ")"
+		return "(" + name + ".size0 > 0)"
 	}
-	return "isNotNull(" + value + ")"
+	return "isNotNull(" + name + ")"
 }
 
 func (w *wide) has(name string) bool {
