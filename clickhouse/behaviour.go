@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"profiled/clickhouse/chsql"
 	"profiled/expr"
 	"profiled/internal/fault"
@@ -30,20 +28,34 @@ func (r *eventReader) userKey() userKey {
 // behaviour writes the conditions that are about events.
 func (sc *scope) behaviour(cond expr.Cond) (string, error) {
 	r := sc.snapshot.events()
-	key := r.userKey()
+	if users, ok := cond.(*expr.ViewUsers); ok {
+		ids, err := r.viewUsers(sc.Params, users)
+		return "id IN (" + ids + ")", err
+	}
+	doers, err := r.doers(sc.Params, cond)
+	return fmt.Sprintf("%s IN (%s)", r.userKey().ofUser, doers), err
+}
+
+// doers is a query for the key, as who, of those for whom a rule holds. With did it may give each several times.
+func (r *eventReader) doers(params *chsql.Params, cond expr.Cond) (string, error) {
 	switch cond := cond.(type) {
 	case *expr.Did:
-		from, where, err := r.matching(sc.Params, cond.Log, cond.Where)
+		from, where, err := r.matching(params, cond.Log, cond.Where)
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%s IN (SELECT %s %s)", key.ofUser, key.ofEvent, from.from(where)), nil
+		return fmt.Sprintf("SELECT %s AS who %s", r.userKey().ofEvent, from.from(where)), nil
 	case *expr.Reached:
-		progress, err := r.follow(sc.Params, cond.Chain)
-		return fmt.Sprintf("id IN (SELECT id FROM (%s) WHERE length(times) >= %d)", progress, cond.Depth), err
-	case *expr.ViewUsers:
-		ids, err := r.viewUsers(sc.Params, cond)
-		return "id IN (" + ids + ")", err
+		progress, err := r.follow(params, cond.Chain)
+		return fmt.Sprintf("SELECT who FROM (%s) WHERE length(times) >= %d", progress, cond.Depth), err
+	case *expr.In:
+		values, err := r.perUser(params, testedAggregate(cond))
+		if err != nil {
+			return "", err
+		}
+		scope := &chsql.Scope{Params: params, Zone: r.zone, Column: func(*expr.Field) (chsql.Column, error) { return chsql.Column{SQL: "value"}, nil }}
+		passes, err := scope.Where(cond)
+		return fmt.Sprintf("SELECT who FROM (%s) WHERE %s", values, passes), err
 	}
 	return "", fault.Internal.Errorf("the ClickHouse engine cannot answer %T", cond)
 }
@@ -76,41 +88,6 @@ func (r *eventReader) viewUsers(params *chsql.Params, cond *expr.ViewUsers) (str
 	arrays[0] = "arrayMap(u -> toString(u), " + arrays[0] + ")"
 	rows, err := g.rows()
 	return fmt.Sprintf("SELECT arrayJoin(arrayConcat(%s)) AS id FROM (%s)", strings.Join(arrays, ", "), rows), err
-}
-
-// perUser joins an aggregate of each user's events to the users.
-func (sc *scope) perUser(of *expr.PerUser) (chsql.Column, error) {
-	name := fmt.Sprintf("u%x", xxh3.HashString(of.Log+"\x00"+of.Fn+of.Text))
-	value := chsql.Column{SQL: name + "_value"}
-	if of.Fn == "count" || of.Fn == "sum" || of.Fn == "uniq" {
-		value.SQL = fmt.Sprintf("if(%s_found = 1, %s, 0)", name, value.SQL)
-	}
-	if slices.ContainsFunc(sc.joins, func(join string) bool { return strings.Contains(join, name) }) {
-		return value, nil
-	}
-	r := sc.snapshot.events()
-	from, where, err := r.matching(sc.Params, of.Log, of.Where)
-	if err != nil {
-		return value, err
-	}
-	unfiltered := *of.Aggregate
-	unfiltered.Where = expr.Const(true)
-	columns := metricColumns(views.MetricOf(&unfiltered, from.log.Name))
-	states := make([]string, len(columns))
-	for i, c := range columns {
-		input, err := c.input(from, expr.Const(true))
-		if states[i] = c.reduce() + "(" + input + ")"; err != nil {
-			return value, err
-		}
-	}
-	sql, t := result(from.Scope, of.Aggregate, columns, states)
-	if t.Wide && !of.T.Wide {
-		sql = narrowed(sql, "Int64", tooLarge)
-	}
-	key := r.userKey()
-	sc.joins = append(sc.joins, fmt.Sprintf("LEFT ANY JOIN (SELECT %s AS %s_key, toNullable(1) AS %[2]s_found, CAST(%s AS %s) AS %[2]s_value %[5]s GROUP BY %[2]s_key) AS %[2]s ON %[6]s = %[2]s_key",
-		key.ofEvent, name, sql, chsql.Type(of.T), from.from(where), key.ofUser))
-	return value, nil
 }
 
 // Hold implements engine.Snapshot. Nothing is kept between statements, so the condition stands for itself.

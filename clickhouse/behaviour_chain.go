@@ -31,7 +31,7 @@ const following = `arrayFold((state, moment) -> arrayMap(chains -> (chains,
 		), state.1[to]))[1], range(toInt64(1), toInt64({steps} + 1)))])[1],
 	arraySort(groupArray((time, masks))), (arrayWithConstant({steps}, emptyArrayInt64()), emptyArrayInt64())).2`
 
-// follow is a query for the id of each user with an event of a chain, and the times of the steps that they did.
+// follow is a query for each user, as who, with an event of a chain, and the times of the steps that they did.
 func (r *eventReader) follow(params *chsql.Params, chain *expr.Chain) (string, error) {
 	var logs, queries []string
 	for _, step := range chain.Steps {
@@ -50,7 +50,7 @@ func (r *eventReader) follow(params *chsql.Params, chain *expr.Chain) (string, e
 		window = math.MaxInt64
 	}
 	times := strings.NewReplacer("{window}", params.Int(window), "{steps}", strconv.Itoa(len(chain.Steps))).Replace(following)
-	return fmt.Sprintf("SELECT id, %s AS times FROM (SELECT id, time, groupArray(fills) AS masks FROM (%s) GROUP BY id, time) GROUP BY id",
+	return fmt.Sprintf("SELECT who, %s AS times FROM (SELECT who, time, groupArray(fills) AS masks FROM (%s) GROUP BY who, time) GROUP BY who",
 		times, strings.Join(queries, " UNION ALL ")), nil
 }
 
@@ -74,7 +74,7 @@ func (r *eventReader) stepEvents(params *chsql.Params, chain *expr.Chain, log st
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("SELECT id, time, toInt64(%s) AS fills %s", strings.Join(mask, " + "), from.from(where)), nil
+	return fmt.Sprintf("SELECT %s AS who, time, toInt64(%s) AS fills %s", r.userKey().ofEvent, strings.Join(mask, " + "), from.from(where)), nil
 }
 
 // MedianGaps implements engine.Snapshot.
@@ -88,7 +88,7 @@ func (s *snapshot) MedianGaps(ctx context.Context, chain *expr.Chain, among expr
 	if err != nil {
 		return nil, err
 	}
-	gaps := fmt.Sprintf("SELECT step, gap FROM (SELECT arrayDifference(times) AS gaps FROM (%s) WHERE id IN (%s)) ARRAY JOIN gaps AS gap, arrayEnumerate(gaps) AS step", progress, users)
+	gaps := fmt.Sprintf("SELECT step, gap FROM (SELECT arrayDifference(times) AS gaps FROM (%s) WHERE toString(who) IN (%s)) ARRAY JOIN gaps AS gap, arrayEnumerate(gaps) AS step", progress, users)
 	rows, err := r.rows(ctx, statement{"SELECT step, quantileExactInclusive(0.5)(gap / 1e6) FROM " + r.eachShard(gaps) + " WHERE step > 1 GROUP BY step", params},
 		integer, column.Type{Kind: column.Float})
 	medians := slices.Repeat([]float64{math.NaN()}, len(chain.Steps)-1)

@@ -19,9 +19,18 @@ func (s *snapshot) countingScope(ctx context.Context, cond expr.Cond) (sc *scope
 	return s.scope(ctx, new(chsql.Params), cond), 0
 }
 
-func (s *snapshot) Count(ctx context.Context, cond expr.Cond) (int, error) {
+// counting is the query for a count, and the number to add to it.
+func (s *snapshot) counting(ctx context.Context, cond expr.Cond) (query statement, more int, err error) {
+	if query, err = s.countDoers(cond); err != nil || query.sql != "" {
+		return query, 0, err
+	}
 	sc, more := s.countingScope(ctx, cond)
-	query, err := sc.selecting("count()", cond, "")
+	query, err = sc.selecting("count()", cond, "")
+	return query, more, err
+}
+
+func (s *snapshot) Count(ctx context.Context, cond expr.Cond) (int, error) {
+	query, more, err := s.counting(ctx, cond)
 	if err != nil {
 		return 0, err
 	}
@@ -30,12 +39,13 @@ func (s *snapshot) Count(ctx context.Context, cond expr.Cond) (int, error) {
 }
 
 func (s *snapshot) Explain(ctx context.Context, cond expr.Cond) (string, error) {
-	sc, more := s.countingScope(ctx, cond)
-	query, err := sc.selecting("count()", cond, "")
-	if more > 0 {
+	query, more, err := s.counting(ctx, cond)
+	if err != nil {
+		return "", err
+	} else if more > 0 {
 		query.sql += fmt.Sprintf("\n-- and the %d users who have only events", more)
 	}
-	return query.params.Show(query.sql) + "\n", err
+	return query.params.Show(query.sql) + "\n", nil
 }
 
 // One query of Test has at most this many conditions, and IDs.

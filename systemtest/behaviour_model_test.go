@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -153,7 +154,7 @@ func (w *doers) selects(got int, expr string, holds func(*doer) bool) {
 	if got != len(want) {
 		w.t.Fatalf("%s: got %d users, want %d", expr, got, len(want))
 	}
-	if w.IntN(1+len(w.users)/100) == 0 {
+	if w.IntN(1+len(w.users)/100) == 0 && (!onClickHouse(w.t) || w.IntN(8) == 0) {
 		w.wantCount(expr, got)
 	}
 	if w.IntN(30) == 0 {
@@ -226,7 +227,9 @@ func TestPerUserAggregatesAgreeWithModel(t *testing.T) {
 						return ok && v >= float64(len(slices.DeleteFunc(slices.Clone(u.deeds), func(d deed) bool { return !g.passes(d) })))
 					},
 				}
-				for _, expr := range slices.Sorted(maps.Keys(tests)) {
+				exprs := slices.Sorted(maps.Keys(tests))
+				w.Shuffle(len(exprs), reflect.Swapper(exprs))
+				for _, expr := range exprs[:fewerOnClickHouse(t, len(exprs))] {
 					w.counts(expr, func(u *doer) bool { v, ok := f.aggregate(function, u); return tests[expr](u, v, ok) })
 				}
 			}

@@ -18,7 +18,7 @@ import (
 	"profiled/internal/vfs"
 )
 
-var thorough = flag.Bool("thorough", false, "the crash tests try each outage at each step, and tear the disk in more ways")
+var thorough = flag.Bool("thorough", false, "the crash tests try each outage at each step, and tear the disk in more ways; more tests run on ClickHouse too")
 
 func tears() int {
 	if *thorough {

@@ -44,7 +44,12 @@ type sentBatch struct {
 func TestLogsAndViewsAgreeWithModel(t *testing.T) {
 	// Each zone's clocks change on the third day: forward or back, at night or at midnight. One is half an hour off UTC instead.
 	zones := [][2]string{{"America/New_York", "2026-10-30"}, {"America/Santiago", "2026-09-04"}, {"Europe/Berlin", "2026-03-27"}, {"Asia/Kolkata", "2026-11-28"}, {"America/Havana", "2026-10-30"}}
-	for seed := range fewerOnClickHouse(t, fewerIfRacing(10)) {
+	lives, steps, questions := fewerIfRacing(10), 40, 3
+	if onClickHouse(t) {
+		lives, steps, questions = 1, *clusterSteps, 1
+	}
+	for life := range lives {
+		seed := life + int(*firstSeed) - 1
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			zone, err := time.LoadLocation(zones[seed%len(zones)][0])
@@ -57,12 +62,12 @@ func TestLogsAndViewsAgreeWithModel(t *testing.T) {
 					t.Log(strings.Join(l.history, "\n"))
 				}
 			}()
-			l.live()
+			l.live(steps, questions)
 		})
 	}
 }
 
-func (l *logLife) live() {
+func (l *logLife) live(rounds, questions int) {
 	l.retag()
 	l.relook()
 	for _, log := range showsAndBuys {
@@ -72,10 +77,10 @@ func (l *logLife) live() {
 		l.add, l.add, l.add, l.add, l.add, l.addMany, l.retry, l.replace, l.deleteBatch, l.deleteDays, l.redefine, l.redefine, l.refresh,
 		l.dropView, l.retag, l.relook, l.erase, l.erase, l.purgeErased, l.restart, l.restart, l.compact,
 	}
-	for range 40 {
+	for range rounds {
 		anyOf(l, steps...)()
 		l.stamp()
-		for i := 0; i < 3 && !l.t.Failed(); i++ {
+		for i := 0; i < questions && !l.t.Failed(); i++ {
 			l.askLog()
 			l.askView()
 		}
