@@ -40,7 +40,9 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) start(flags ...string) peer { return s.startBehind(newRelay(s.TB, s.database), flags...) }
+func (s *site) start(flags ...string) peer {
+	return s.startBehind(newRelay(s.TB, s.database), flags...)
+}
 
 func (s *site) startBehind(r *relay, flags ...string) peer {
 	own := store{s.TB, s.TempDir()}
