@@ -20,14 +20,16 @@ type cluster struct {
 	name string
 	// alone says that the cluster is this one server, which needs no Keeper.
 	alone, replicated bool
+	// shards has the number and the weight of each.
+	shards string
 }
 
 func findCluster(ctx context.Context, c *conn, name string) (*cluster, error) {
 	p := new(chsql.Params)
 	row, err := c.row(ctx, statement{
-		`SELECT count(), countIf(NOT is_local), max(replica_num), countIf(replica_num > 1 AND NOT ifNull(internal_replication, 0))
-		 FROM system.clusters WHERE cluster = ` + p.Text(name), p,
-	}, integer, integer, integer, integer)
+		`SELECT count(), countIf(NOT is_local), max(replica_num), countIf(replica_num > 1 AND NOT ifNull(internal_replication, 0)),
+		 toString(arraySort(groupUniqArray((shard_num, shard_weight)))) FROM system.clusters WHERE cluster = ` + p.Text(name), p,
+	}, integer, integer, integer, integer, text)
 	switch {
 	case err != nil:
 		return nil, err
@@ -38,7 +40,16 @@ func findCluster(ctx context.Context, c *conn, name string) (*cluster, error) {
 	case row[3].Key > 0:
 		return nil, fmt.Errorf("the cluster %q has replicas without internal_replication, which would get each row twice; set it to true", name)
 	}
-	return &cluster{conn: c, name: name, alone: row[1].Key == 0, replicated: row[2].Key > 1}, nil
+	return &cluster{conn: c, name: name, alone: row[1].Key == 0, replicated: row[2].Key > 1, shards: row[4].Label}, nil
+}
+
+// place says where a store's rows are. With other shards a user's rows would no longer meet, so it must never change.
+func (c *cluster) place() string {
+	place := fmt.Sprintf("database %s of cluster %s, with the shards and weights %s", c.database, c.name, c.shards)
+	if c.replicated {
+		place += " and replicas"
+	}
+	return place
 }
 
 // table is the SQL for a pair's Distributed table, and local that for its shard's own.

@@ -54,6 +54,8 @@ type Engine struct {
 	mu      sync.Mutex
 	current *version
 	pinned  map[int64]*version
+	// moved is why no version can be read, if the shards have changed.
+	moved error
 }
 
 var _ engine.Engine = (*Engine)(nil)
@@ -122,6 +124,9 @@ func (e *Engine) Zone() *time.Location { return e.zone }
 func (e *Engine) Ready(ctx context.Context) error {
 	if err := e.readers.Ping(ctx); err != nil {
 		return catalogError(e.life, err)
+	}
+	if err := e.checkPlace(ctx); err != nil {
+		return err
 	}
 	_, err := e.number(ctx, statement{sql: "SELECT count() FROM " + e.eachShard("SELECT 1")})
 	return err

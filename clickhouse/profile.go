@@ -13,6 +13,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 )
 
 // part is one tag of a profile. Tags with few groups are tallied together in one pass. Lists, and tags with many values
@@ -136,6 +137,11 @@ func (s *snapshot) tallyTogether(ctx context.Context, cond expr.Cond, parts []*p
 		}
 		return nil
 	})
+	for _, p := range parts {
+		if p.together() {
+			err = cmp.Or(err, admit.Charge(ctx, bytesPerGroup*min(len(p.crowd), cmp.Or(p.Top, len(p.crowd)))))
+		}
+	}
 	return size, err
 }
 

@@ -70,7 +70,7 @@ func (e *Engine) join(ctx context.Context, zone string) error {
 	if err != nil {
 		return err
 	}
-	here := fmt.Sprintf("database %s of cluster %s", e.database, e.name)
+	here := e.place()
 	var place string
 	var body []byte
 	err = pgx.BeginFunc(ctx, e.readers, func(tx pgx.Tx) error {
@@ -85,12 +85,30 @@ func (e *Engine) join(ctx context.Context, zone string) error {
 	if err != nil {
 		return catalogError(ctx, err)
 	} else if place != here {
-		return fmt.Errorf("this catalog's tables are in %s, and not in %s", place, here)
+		return misplaced(place, here)
 	}
 	s, err := decodeState(body)
 	if err == nil {
 		e.store = s.Store
 	}
+	return err
+}
+
+func misplaced(place, here string) error {
+	return fault.Unavailable.Errorf("this store's tables are in %s, and not in %s", place, here)
+}
+
+// checkPlace stops all requests for as long as the cluster's shards are not those that the store has.
+func (e *Engine) checkPlace(ctx context.Context) error {
+	now, err := findCluster(ctx, e.conn, e.name)
+	if err != nil {
+		return err
+	} else if now.place() != e.place() {
+		err = misplaced(e.place(), now.place())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.moved = err
 	return err
 }
 

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -19,6 +20,8 @@ const (
 	upkeepEvery = 250 * time.Millisecond
 	// sweepEvery is how soon the tables of a server that died are found.
 	sweepEvery = time.Minute
+	// checkEvery is how soon a change of the shards is found.
+	checkEvery = 10 * time.Second
 )
 
 // sweeper drops the tables that nobody can read any more.
@@ -44,13 +47,17 @@ type doomedTable struct {
 }
 
 func (e *Engine) keepUp() {
-	for problem := ""; ; {
+	for problem, checked := "", time.Now(); ; {
 		select {
 		case <-e.life.Done():
 			return
 		case <-time.After(upkeepEvery):
 		}
-		if _, err := e.tidy(e.life); err == nil {
+		_, err := e.tidy(e.life)
+		if time.Since(checked) > checkEvery {
+			checked, err = time.Now(), cmp.Or(e.checkPlace(e.life), err)
+		}
+		if err == nil {
 			problem = ""
 		} else if problem != err.Error() && e.life.Err() == nil {
 			problem = err.Error()

@@ -11,6 +11,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 )
 
 // tally is values, or the numbers of buckets, with the users of each.
@@ -53,13 +54,19 @@ type grouping struct {
 	containing string
 }
 
+// bytesPerGroup is about what a request holds for a value, from its tally to its reply.
+const bytesPerGroup = 300
+
 // tally counts the users that a condition selects, once in each group, and says how many groups there were before Top.
 func (s *snapshot) tally(ctx context.Context, cond expr.Cond, g grouping) (groups tally, distinct int, err error) {
-	err = s.eachGroup(ctx, cond, g, func(group valueUsers, of int) { groups, distinct = append(groups, group), of })
+	err = s.eachGroup(ctx, cond, g, func(group valueUsers, of int) error {
+		groups, distinct = append(groups, group), of
+		return admit.Charge(ctx, bytesPerGroup+len(group.value.Label))
+	})
 	return groups, distinct, err
 }
 
-func (s *snapshot) eachGroup(ctx context.Context, cond expr.Cond, g grouping, each func(group valueUsers, distinct int)) error {
+func (s *snapshot) eachGroup(ctx context.Context, cond expr.Cond, g grouping, each func(group valueUsers, distinct int) error) error {
 	sc, t := s.scope(ctx, new(chsql.Params)), s.tags[g.Tag].Type
 	repeats, err := s.hasRepeats(ctx, g.Tag)
 	if err != nil {
@@ -82,7 +89,9 @@ func (s *snapshot) eachGroup(ctx context.Context, cond expr.Cond, g grouping, ea
 	}
 	return s.engine.query(ctx, query, []column.Type{keyType, integer, integer}, func(b block) error {
 		for row := range b.rows {
-			each(valueUsers{valueAt(&b.columns[0], row), int(b.columns[1].Keys[row])}, int(b.columns[2].Keys[row]))
+			if err := each(valueUsers{valueAt(&b.columns[0], row), int(b.columns[1].Keys[row])}, int(b.columns[2].Keys[row])); err != nil {
+				return err
+			}
 		}
 		return nil
 	})

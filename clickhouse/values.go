@@ -9,6 +9,7 @@ import (
 	"profiled/column"
 	"profiled/engine"
 	"profiled/expr"
+	"profiled/internal/admit"
 )
 
 // largestBaseline is about the most values for which the population's tally is kept.
@@ -40,7 +41,7 @@ func (s *snapshot) baseline(ctx context.Context, tag string) (tally, error) {
 		if n, err := s.distinct(ctx, tag); err != nil || n > largestBaseline {
 			return nil, err
 		}
-		groups, _, err := s.tally(ctx, expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag}, byValue: true})
+		groups, _, err := s.tally(admit.Exempt(ctx), expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag}, byValue: true})
 		return append(tally{}, groups...), err
 	})
 }
@@ -48,7 +49,7 @@ func (s *snapshot) baseline(ctx context.Context, tag string) (tally, error) {
 // bucketBaseline is the population's tally of a tag, by bucket.
 func (s *snapshot) bucketBaseline(ctx context.Context, tag string, edges []column.Value) (tally, error) {
 	return remember(s.facts, baselineKey(fmt.Sprint(edges, s.tags[tag].File)), func() (tally, error) {
-		groups, _, err := s.tally(ctx, expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag, Edges: edges}, byValue: true})
+		groups, _, err := s.tally(admit.Exempt(ctx), expr.Const(true), grouping{Breakdown: engine.Breakdown{Tag: tag, Edges: edges}, byValue: true})
 		return append(tally{}, groups...), err
 	})
 }
@@ -121,9 +122,9 @@ func (s *snapshot) Values(ctx context.Context, page engine.ValuesPage) (values [
 		g.Top, g.containing = max(page.Offset+page.Limit, 1), part
 	}
 	seen := 0
-	err = s.eachGroup(ctx, expr.Const(true), g, func(group valueUsers, distinct int) {
+	err = s.eachGroup(ctx, expr.Const(true), g, func(group valueUsers, distinct int) error {
 		if searchHere && !strings.Contains(strings.ToLower(t.Text(group.value, clock)), part) {
-			return
+			return nil
 		}
 		if seen++; seen > page.Offset && len(values) < page.Limit {
 			values = append(values, engine.ValueCounts{Value: group.value, Counts: engine.Counts{Crowd: group.users, Population: group.users}})
@@ -131,6 +132,7 @@ func (s *snapshot) Values(ctx context.Context, page engine.ValuesPage) (values [
 		if total = distinct; searchHere {
 			total = seen
 		}
+		return nil
 	})
 	return values, total, err
 }

@@ -22,8 +22,10 @@ const catalogPatience = 5 * time.Second
 // pin returns the newest version. It asks PostgreSQL each time, so whatever one server has acknowledged, all show.
 func (e *Engine) pin(ctx context.Context) (*version, error) {
 	e.mu.Lock()
-	have := e.current.number
-	e.mu.Unlock()
+	have, moved := e.current.number, e.moved
+	if e.mu.Unlock(); moved != nil {
+		return nil, moved
+	}
 	asking, cancel := context.WithTimeout(ctx, catalogPatience)
 	defer cancel()
 	var body []byte

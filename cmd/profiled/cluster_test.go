@@ -233,6 +233,14 @@ func TestServiceResumesWhenClickHouseReturns(t *testing.T) {
 
 	a.mend()
 	a.wantCount("x = 1", 100)
+
+	a.set(func(w http.ResponseWriter, _ *http.Request, statement string, pass func(http.ResponseWriter, string)) {
+		pass(w, strings.Replace(statement, "shard_weight", "shard_weight + 1", 1))
+	})
+	a.get("/readyz")
+	_, err = a.Count(t.Context(), "x > 0") // the shards have changed
+	a.wantStatus(err, http.StatusServiceUnavailable)
+	a.mend()
 	if status, _ := a.get("/readyz"); status != http.StatusOK {
 		t.Errorf("with ClickHouse back /readyz gives %d", status)
 	}
@@ -277,7 +285,7 @@ func TestStatementsForAReplicatedCluster(t *testing.T) {
 		defer mu.Unlock()
 		switch words := strings.Fields(statement); {
 		case strings.Contains(statement, "system.clusters"):
-			statement = "SELECT 4, 3, 2, 0"
+			statement = "SELECT 4, 3, 2, 0, 'two'"
 		case words[0] == "INSERT":
 			unsynced[words[2]+"_local"] = true
 		case words[0] != "SELECT":
