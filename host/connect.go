@@ -35,7 +35,7 @@ type Session struct {
 // Connect reaches a data directory through its server or, without one, opens it in this process. While another command
 // has it, a reader goes through that command and a writer calls waiting, once, and waits.
 func Connect(ctx context.Context, config Config, need Need, waiting func()) (*Session, error) {
-	if _, err := os.Stat(filepath.Join(config.Dir, storeDir)); errors.Is(err, fs.ErrNotExist) && need != Create {
+	if need != Create && !HasStore(config.Dir) {
 		return nil, fmt.Errorf("there is no store in %s; load a file, or name another directory with --data", config.Dir)
 	}
 	for tries := 0; ; tries++ {
@@ -55,6 +55,12 @@ func Connect(ctx context.Context, config Config, need Need, waiting func()) (*Se
 			return nil, err
 		}
 	}
+}
+
+// HasStore is false only if the data directory is sure to have none, so that opening it reports any other trouble.
+func HasStore(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, storeDir))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Close ends the session, once any guests have their answers.

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"fmt"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,6 +16,15 @@ import (
 type loadCommand struct{ wire.LoadRequest }
 
 func (c *loadCommand) Run(g *globals) error {
+	// A dry run must not create the store, which would fix its time zone and its catalog for good.
+	if c.DryRun && g.Server == "" && !host.HasStore(g.Data) {
+		scratch, err := os.MkdirTemp("", "profiled-dry-run")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		g.Data, g.Catalog = scratch, ""
+	}
 	return g.withInput(&c.Input, host.Create, func(server *client.Client) error {
 		job, err := client.Call(g.ctx, server, wire.Load, c.LoadRequest)
 		if err == nil {
@@ -54,7 +63,11 @@ func showLoad(report *wire.LoadReport) {
 	for _, tag := range report.Tags {
 		change := "new"
 		if tag.Before != nil {
-			change = fmt.Sprintf("%+d users", tag.Users-tag.Before.Users)
+			if more := tag.Users - tag.Before.Users; more >= 0 {
+				change = "+" + counted(more, "user")
+			} else {
+				change = "-" + counted(-more, "user")
+			}
 		}
 		rows.add(tag.Name, typeOf(tag.Tag), commas(tag.Users), percent(tag.Users, report.Total), change)
 	}
