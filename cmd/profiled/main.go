@@ -77,10 +77,7 @@ func main() {
 
 func run() int {
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("profiled"), kong.Vars{"version": version()},
-		kong.Description("Exact counts, profiles and exports of users, by their tags."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs),
-		kong.PostBuild(addVariables), kong.PostBuild(expressionsFromStdin), kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
+	parser := newParser(&line)
 	command, err := parser.Parse(os.Args[1:])
 	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && len(os.Args) == 1 {
 		parser.Stdout = os.Stderr
@@ -102,6 +99,13 @@ func run() int {
 	return 0
 }
 
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line, kong.Name("profiled"), kong.Vars{"version": version()},
+		kong.Description("Exact counts, profiles and exports of users, by their tags."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}), kong.PostBuild(helpFromDocs),
+		kong.PostBuild(addVariables), kong.PostBuild(expressionsFromStdin), kong.TypeMapper(reflect.TypeFor[wire.Names](), kong.MapperFunc(addNames)))
+}
+
 func helpFromDocs(k *kong.Kong) error {
 	return kong.Visit(k.Model, func(node kong.Visitable, next kong.Next) error {
 		if value, ok := node.(*kong.Value); ok && value.Help == "" {
@@ -111,9 +115,12 @@ func helpFromDocs(k *kong.Kong) error {
 	})
 }
 
+// release is set by .ci/release. Any other build has the version that Go gave it.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
-	return "unknown"
+	return release
 }
