@@ -61,21 +61,20 @@ func (w *write) remove(ctx context.Context, name string, batches []events.Receip
 	}
 	log, _ := r.log(name)
 	gone := &removal{log, cut{writes: r.ended(), Log: log.Number}, map[int64]logDay{}}
-	var days []int64
 	for _, batch := range batches {
 		gone.cut.Batches = append(gone.cut.Batches, batch.Key)
 	}
-	for _, v := range append([]*view{{}}, r.Views...) {
+	theirDay := func(day int64) bool {
+		return slices.ContainsFunc(batches, func(b events.Receipt) bool { return b.FirstDay <= day && day <= b.LastDay })
+	}
+	for _, v := range r.Views {
 		for _, day := range r.days(log.Name, v.Name) {
-			if !slices.ContainsFunc(batches, func(b events.Receipt) bool { return b.FirstDay <= day.Day && day.Day <= b.LastDay }) {
-				continue
-			} else if !day.Events {
+			if !day.Events && theirDay(day.Day) {
 				return nil, intake.ExpiredBatch(day.Day)
-			} else if v.Name == "" {
-				days = append(days, day.Day)
 			}
 		}
 	}
+	days := slices.DeleteFunc(slices.Sorted(maps.Keys(log.Days)), func(day int64) bool { return !theirDay(day) })
 	if len(days) == 0 {
 		return gone, nil
 	}
@@ -128,27 +127,6 @@ func (log *eventLog) lose(number int64, before, loss logDay) {
 	if log.Days[number] = day; day.Rows == 0 {
 		delete(log.Days, number)
 	}
-}
-
-// cutCells hides the cells that some writes made of some of a log's days, in all its views.
-func (ev *eventState) cutCells(log *eventLog, of writes, days []int64) {
-	for _, v := range ev.Views {
-		if f := v.Feeds[log.Name]; f != nil && len(days) > 0 {
-			v.Cuts = append(v.Cuts, cut{writes: of, Log: log.Number, Days: days})
-			maps.DeleteFunc(f.Orphans, func(day int64, _ int) bool { return slices.Contains(days, day) })
-		}
-	}
-}
-
-// cutDays hides the events of the wanted days, and returns what those had.
-func (ev *eventState) cutDays(log *eventLog, wanted func(day int64) bool) map[int64]logDay {
-	taken := maps.Clone(log.Days)
-	maps.DeleteFunc(taken, func(day int64, _ logDay) bool { return !wanted(day) })
-	maps.DeleteFunc(log.Days, func(day int64, _ logDay) bool { return wanted(day) })
-	if len(taken) > 0 {
-		log.Cuts, ev.Tagless = append(log.Cuts, cut{writes: ev.ended(), Log: log.Number, Days: slices.Sorted(maps.Keys(taken))}), nil
-	}
-	return taken
 }
 
 // DeleteDays implements engine.Engine.

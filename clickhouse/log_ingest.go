@@ -3,7 +3,6 @@ package clickhouse
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -105,7 +104,7 @@ func (in *ingest) add(ctx context.Context, d *draft) (err error) {
 	if err != nil {
 		return err
 	}
-	defer in.write.end()
+	defer in.end()
 	if err := in.insert(ctx); err != nil {
 		return err
 	}
@@ -119,7 +118,7 @@ func (in *ingest) add(ctx context.Context, d *draft) (err error) {
 			return err
 		}
 	}
-	return in.write.commit(ctx, func(tx pgx.Tx, ev *eventState) error {
+	return in.commit(ctx, func(tx pgx.Tx, ev *eventState) error {
 		current, _ := ev.log(in.Log)
 		fresh := len(in.Fresh)
 		if err := in.sort(ctx, tx, current); err != nil {
@@ -167,57 +166,4 @@ func (in *ingest) declare(ev *eventState) (*eventLog, error) {
 		return nil, errRaced // the next try reads the input as the types that the log has now
 	}
 	return log, err
-}
-
-// feedViews gives the log's views the new events, and returns their tables. One whose columns cannot hold the input's
-// types is rebuilt first.
-func (in *ingest) feedViews(ctx context.Context) (fed []string, err error) {
-	r, unfit, err := in.reader(ctx)
-	if err != nil {
-		return nil, err
-	} else if len(unfit) > 0 && !in.hasTurn {
-		return nil, errNeedsTurn
-	} else if len(unfit) > 0 {
-		err = in.commitEvents(ctx, func(_ pgx.Tx, ev *eventState) error { _, err := in.declare(ev); return err })
-		for i := 0; i < len(unfit) && err == nil; i++ {
-			err = in.rebuildView(ctx, unfit[i], "")
-		}
-		if err != nil {
-			return nil, err
-		} else if r, _, err = in.reader(ctx); err != nil {
-			return nil, err
-		}
-	}
-	for _, v := range r.fed() {
-		if v.Feeds[in.Outline.Name] == nil {
-			continue
-		} else if fed = append(fed, v.Table); in.Report.Events > 0 {
-			err = in.feed(ctx, r, v, feeding{log: in.Outline.Name, rows: fmt.Sprint("write = ", in.write.number), days: slices.Sorted(maps.Keys(in.added.Days))})
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return fed, nil
-}
-
-// reader reads the newest state as if it had the input's columns. It also names the views that cannot hold those.
-func (in *ingest) reader(ctx context.Context) (r *eventReader, unfit []string, err error) {
-	if r, err = in.newestEvents(ctx); err != nil {
-		return nil, nil, err
-	}
-	r.eventState = new(*r.eventState)
-	if _, err := in.declare(r.eventState); err != nil {
-		return nil, nil, err
-	}
-	for _, v := range r.fed() {
-		if live := r.compile(v); v.Feeds[in.Outline.Name] == nil {
-			continue
-		} else if live.Problem != nil && v != r.Building {
-			return nil, nil, live.Broken()
-		} else if !v.fits(live) {
-			unfit = append(unfit, v.Name)
-		}
-	}
-	return r, unfit, nil
 }

@@ -45,7 +45,7 @@ func storedType(t column.Type) string {
 // insert sends the fresh batches' events to the log's table.
 func (in *ingest) insert(ctx context.Context) error {
 	if in.added.Stored == nil {
-		in.added = eventLog{Number: in.write.number, Stored: map[string][]column.Type{}}
+		in.added = eventLog{Number: in.number, Stored: map[string][]column.Type{}}
 		if in.before != nil {
 			in.added.Table, in.added.Number = in.before.Table, in.before.Number
 		}
@@ -55,7 +55,7 @@ func (in *ingest) insert(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	windows, arrivals := in.Windows(windowRows), []int64{in.write.number + 1}
+	windows, arrivals := in.Windows(windowRows), []int64{in.number + 1}
 	for i, window := range windows {
 		arrivals = append(arrivals, arrivals[i]+int64(window.Rows))
 	}
@@ -113,7 +113,7 @@ func (in *ingest) send(ctx context.Context, frame *events.Frame, arrival int64) 
 	ints("time", func(row int) int64 { return times[row] })
 	ints("batch", func(row int) int64 { return batches[row] })
 	ints("arrival", func(row int) int64 { return arrival + int64(row) })
-	ints("write", func(int) int64 { return in.write.number })
+	ints("write", func(int) int64 { return in.number })
 	ints("log", func(int) int64 { return in.added.Number })
 	ints("day", func(row int) int64 {
 		day := clock.Date(times[row])

@@ -3,8 +3,11 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"profiled/column"
 )
 
 // purgeEvents deletes the erased users' events, and takes them out of the cells whose events have expired. It makes
@@ -43,13 +46,33 @@ func (d *draft) deleteUsers(ctx context.Context, ids string) error {
 	for _, log := range d.base.Events.Logs {
 		if log.ID == "" {
 			continue
-		} else if err := d.deleteRows(ctx, log.Table, []string{"id IN (" + ids + ")"}); err != nil {
+		} else if err := d.deleteEvents(ctx, log, ids); err != nil {
 			return err
 		} else if err := d.recountDays(ctx, log.Name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// arrivalsTogether keeps a mutation within what Keeper stores.
+const arrivalsTogether = 40_000
+
+// deleteEvents names some users' events by their numbers. ClickHouse keeps the text of a mutation, so that must have no
+// ID; and it goes on with one whose client has gone, so that must read no table that could be swept.
+func (d *draft) deleteEvents(ctx context.Context, log *eventLog, ids string) error {
+	var arrivals []int64
+	query := fmt.Sprintf("SELECT arrival FROM %s WHERE id IN (%s) ORDER BY arrival", d.table(log.Table), ids)
+	err := d.query(ctx, statement{sql: query}, []column.Type{integer}, func(b block) error {
+		arrivals = append(arrivals, b.columns[0].Keys...)
+		return nil
+	})
+	for some := range slices.Chunk(arrivals, arrivalsTogether) {
+		if err == nil {
+			err = d.deleteRows(ctx, log.Table, []string{"arrival IN " + numbers(some)})
+		}
+	}
+	return err
 }
 
 // recountDays brings a log's figures into line with its table. Live batches that come meanwhile are added to what it finds.

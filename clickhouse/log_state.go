@@ -1,11 +1,7 @@
 package clickhouse
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"profiled/abswitch"
@@ -89,82 +85,6 @@ type feed struct {
 	Stamps     []column.Field `json:"stamps,omitempty"`
 	// Orphans counts, by day, the expired events that it still has cells for.
 	Orphans map[int64]int `json:"orphans"`
-}
-
-// writes are those that had begun at some moment, except those that were still open.
-type writes struct {
-	Before int64   `json:"before"`
-	Except []int64 `json:"except,omitempty"`
-}
-
-// cut hides what some writes brought to some days of a log, until it has been deleted.
-type cut struct {
-	writes
-	Log  int64   `json:"log"`
-	Days []int64 `json:"days"`
-	// Batches narrows it to the events of some batches.
-	Batches []int64 `json:"batches,omitempty"`
-	// Version is the first that has it.
-	Version int64 `json:"version"`
-}
-
-func numbers(all []int64) string {
-	texts := make([]string, len(all))
-	for i, n := range all {
-		texts[i] = strconv.FormatInt(n, 10)
-	}
-	return "[" + strings.Join(texts, ",") + "]"
-}
-
-func (w writes) sql() string {
-	if len(w.Except) == 0 {
-		return fmt.Sprint("write < ", w.Before)
-	}
-	return fmt.Sprintf("write < %d AND write NOT IN %s", w.Before, numbers(w.Except))
-}
-
-func (c cut) sql() string {
-	sql := fmt.Sprintf("log = %d AND day IN %s AND %s", c.Log, numbers(c.Days), c.writes.sql())
-	if c.Batches != nil {
-		sql += " AND batch IN " + numbers(c.Batches)
-	}
-	return "(" + sql + ")"
-}
-
-func (a abandoned) sql() string { return fmt.Sprintf("(write >= %d AND write < %d)", a.From, a.Before) }
-
-// ended are the writes that have been committed or abandoned.
-func (ev *eventState) ended() writes {
-	return writes{ev.Next, slices.Sorted(maps.Keys(ev.Open))}
-}
-
-// visible is the condition for the rows that count, in a table with some cuts.
-func (ev *eventState) visible(cuts []cut) string {
-	terms := []string{ev.ended().sql()}
-	for _, a := range ev.Abandoned {
-		terms = append(terms, a.sql())
-	}
-	for _, c := range cuts {
-		terms = append(terms, c.sql())
-	}
-	return strings.Join(terms, " AND NOT ")
-}
-
-// abandon keeps a write from committing. Neighbours are joined, so that a run of failures costs queries one test.
-func (ev *eventState) abandon(number int64) {
-	w, open := ev.Open[number]
-	if !open {
-		return
-	}
-	delete(ev.Open, number)
-	gone := abandoned{From: number, Before: w.Before}
-	ev.Abandoned = append(slices.DeleteFunc(ev.Abandoned, func(a abandoned) bool {
-		touches := a.Before == gone.From || a.From == gone.Before
-		if touches {
-			gone.From, gone.Before = min(gone.From, a.From), max(gone.Before, a.Before)
-		}
-		return touches
-	}), gone)
 }
 
 // fed lists the views that new events must reach.

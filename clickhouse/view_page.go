@@ -57,9 +57,9 @@ func (s *snapshot) Aggregate(ctx context.Context, question engine.Question) (*en
 	if err != nil {
 		return nil, err
 	}
-	sql := fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d OFFSET %d", aliased("o", append(values, "count() OVER ()")), groups,
+	sql := fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d OFFSET %d", aliased("o", slices.Concat(values, []string{"count() OVER ()"})), groups,
 		cmp.Or(strings.Join(order, ", "), "tuple()"), query.Limit, query.Offset)
-	page, err := r.readPage(ctx, a.params, sql, append(types, integer))
+	page, err := r.readPage(ctx, a.params, sql, slices.Concat(types, []column.Type{integer}))
 	if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,7 @@ func (g *grouped) cellDays() (days []int64) {
 }
 
 func (g *grouped) cells() (string, error) {
-	side, scope := g.Sides[0], cellScope(g.params, g.r.zone, g.view, g.live.View.Dimensions)
+	side, scope := g.Sides[0], cellScope(g.params, g.r.zone, g.view, g.live.Dimensions)
 	where, err := scope.Where(side.Where)
 	keys, inputs := make([]string, len(side.Keys)), []string{}
 	for i := 0; i < len(keys) && err == nil; i++ {
@@ -99,7 +99,7 @@ func (g *grouped) cells() (string, error) {
 		}
 	}
 	for _, m := range g.metrics {
-		at := len(g.live.View.Dimensions)
+		at := len(g.live.Dimensions)
 		for _, earlier := range g.live.Metrics[:slices.Index(g.live.Metrics, m)] {
 			at += len(metricColumns(earlier))
 		}

@@ -1,14 +1,12 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"profiled/clickhouse/chsql"
-	"profiled/expr"
 	"profiled/views"
 )
 
@@ -81,75 +79,6 @@ func (d *draft) createFeed(ctx context.Context, v *view, f *feed) error {
 		return err
 	}
 	return pipe(f.StampTable, fmt.Sprintf("SELECT %s, arrival, %s FROM %s", placeNames, strings.Join(f.stampColumns(), ", "), d.local(f.Inlet)))
-}
-
-// feeding is some events for a view.
-type feeding struct {
-	log string
-	// rows is the condition for them, within some days.
-	rows string
-	days []int64
-	// stamped has stamps that they keep, if it is not nil.
-	stamped *view
-}
-
-// feedRows is about how many events one statement feeds, since its joins are in memory.
-const feedRows = 50_000_000
-
-// feed passes events to a view, on each shard.
-func (w *write) feed(ctx context.Context, r *eventReader, v *view, f feeding) error {
-	live := r.compile(v)
-	if !v.fits(live) {
-		return errRaced
-	}
-	all, err := w.slots(ctx)
-	log, _ := r.log(f.log)
-	w.written = append(w.written, v.rowTables()...)
-	for days := slices.DeleteFunc(slices.Clone(f.days), func(day int64) bool { return !v.keeps(day) }); len(days) > 0 && err == nil; {
-		n := 0
-		for rows := 0; n < len(days) && rows < feedRows; n++ {
-			rows += log.Days[days[n]].Rows
-		}
-		s := r.source(new(chsql.Params), log, f.rows, "day IN "+numbers(days[:n]))
-		s.stamped, s.partly, days = f.stamped, true, days[n:]
-		var values []string
-		if values, err = v.inputs(s, live); err == nil {
-			place := []string{"log", "day", fmt.Sprint(w.number), fmt.Sprintf("%s %% %d", logKey, all.count), "arrival"}
-			err = w.fillWith(ctx, v.Feeds[log.Name].Inlet, s.Params, "SELECT "+aliased("o", append(place, values...))+" "+s.from())
-		}
-	}
-	return err
-}
-
-// inputs are an event's values for the columns of an inlet, from passes on. One that does not pass has only its stamps.
-func (v *view) inputs(s *eventSource, live *views.Live) ([]string, error) {
-	f := live.Feed(s.log.Name)
-	passes, err := s.Cond(f.Filter)
-	values := []string{passes}
-	add := func(sql string, problem error) { values, err = append(values, sql), cmp.Or(err, problem) }
-	add(s.Scalar(bucketOf(f.Log.Time, live.Grain)))
-	for i, c := range layoutOf(live.View) {
-		if c.Types = v.Columns[i].Types; c.Reduction != dimension {
-			add(c.input(s, f.Filter))
-		} else if t := f.Dimensions[i].Type(); f.Filter == expr.Const(true) {
-			add(s.scalarAs(f.Dimensions[i], c.Types[0]))
-		} else {
-			add(s.scalarAs(&expr.If{T: t, When: f.Filter, Then: f.Dimensions[i], Else: &expr.Literal{T: t, Missing: true}}, c.Types[0]))
-		}
-	}
-	for _, stamp := range v.Feeds[s.log.Name].Stamps {
-		add(s.scalarAs(f.Stamps[slices.IndexFunc(f.Stamps, func(own *expr.Field) bool { return own.Of.Name == stamp.Name })], stamp.Type))
-	}
-	return values, err
-}
-
-// bucketOf is the moment at which a time's bucket starts.
-func bucketOf(time *expr.Field, grain expr.Unit) expr.Scalar {
-	bucket := expr.Grain(time, grain, 0)
-	if grain < expr.Day {
-		return bucket
-	}
-	return &expr.Call{Fn: expr.FnCast, T: time.Type(), Args: []expr.Scalar{bucket}}
 }
 
 // aliased lists values under a prefix and their numbers.
