@@ -63,10 +63,10 @@ func testedAggregate(test *expr.In) *expr.PerUser {
 	if !ok {
 		return nil
 	}
-	of, ok := field.Derived.(*expr.PerUser)
-	if !ok {
-		return nil
-	} else if zero, _ := of.T.Parse("0", nil); zeroWithoutEvents(of) && test.Ranges.Contain(zero) {
+	of, _ := field.Derived.(*expr.PerUser)
+	if of == nil || !zeroWithoutEvents(of) {
+		return of
+	} else if zero, _ := of.T.Parse("0", nil); test.Ranges.Contain(zero) {
 		return nil
 	}
 	return of
