@@ -40,7 +40,6 @@ func (t *Traffic) observe(c *gin.Context) {
 	c.Writer = pacedWriter{c.Writer, x}
 	c.Header(wire.HeaderRequestID, x.id)
 	defer func() {
-		_ = x.pace.connection.SetWriteDeadline(after(t.limits.Stall)) // for what net/http still has to send
 		route, took := "unknown", time.Since(start)
 		if c.FullPath() != "" {
 			route = c.Request.Method + " " + c.FullPath()
@@ -50,6 +49,7 @@ func (t *Traffic) observe(c *gin.Context) {
 		}
 		t.metrics.count(route, x.status, took)
 		t.log(c, x, route, took)
+		_ = x.pace.connection.SetWriteDeadline(after(t.limits.Stall)) // for what net/http still has to send
 	}()
 	c.Next()
 }
