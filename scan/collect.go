@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"profiled/column"
@@ -210,88 +209,6 @@ func CollectAll(ctx context.Context, table Table, s expr.Scalar) *column.Cells {
 	for block, list := 0, new(bits.RowList); block < table.Rows.Blocks(); block++ {
 		rows := table.Rows.Block(block)
 		v.Collect(w, Selection{block, block * bits.BlockRows, rows, rows.Rows(list)}, rows, cells)
-	}
-	return cells
-}
-
-// MayHold reports whether a condition could hold for a row whose timestamp field is from low to high. It looks only at
-// tests of that field, and of monotonic functions of it.
-func MayHold(cond expr.Cond, field string, low, high int64, zone *time.Location) bool {
-	may := func(c expr.Cond) bool { return MayHold(c, field, low, high, zone) }
-	switch cond := cond.(type) {
-	case expr.Const:
-		return bool(cond)
-	case *expr.And:
-		return !slices.ContainsFunc(cond.All, func(c expr.Cond) bool { return !may(c) }) && !slices.ContainsFunc(cond.Except, func(c expr.Cond) bool {
-			_, all := timeTest(c, field, low, high, zone)
-			return all
-		})
-	case *expr.Or:
-		return slices.ContainsFunc(cond.Terms, may)
-	}
-	some, _ := timeTest(cond, field, low, high, zone)
-	return some
-}
-
-func timeTest(cond expr.Cond, field string, low, high int64, zone *time.Location) (some, all bool) {
-	test, ok := cond.(*expr.In)
-	if !ok {
-		return true, false
-	}
-	f, ok := functionOfField(test.Operand, zone)
-	if !ok || !f.monotonic || f.field.Of.Name != field {
-		return true, false
-	}
-	first, firstOutcome := f.apply(column.Value{Key: low})
-	last, lastOutcome := f.apply(column.Value{Key: high})
-	if firstOutcome != expr.OK || lastOutcome != expr.OK {
-		return true, false
-	}
-	keys := new(keySet)
-	for _, r := range test.Ranges {
-		keys.add(r.Keys())
-	}
-	return keys.covers(min(first.Key, last.Key), max(first.Key, last.Key))
-}
-
-// At returns the values of any rows, in any order, as rows from 0 on. The field is not a list. It needs a guard.
-func (f Field) At(rows []uint32) *column.Cells {
-	starts := make([]uint32, bits.BlockRows+1)
-	if len(rows) < len(starts) {
-		starts = starts[:slices.Max(append(slices.Clip(rows), 0))/bits.BlockRows+2]
-	}
-	for _, row := range rows {
-		starts[row/bits.BlockRows+1]++
-	}
-	for block := 1; block < len(starts); block++ {
-		starts[block] += starts[block-1]
-	}
-	order := make([]uint64, len(rows)) // each row below its place, by block
-	for i, row := range rows {
-		order[starts[row/bits.BlockRows]] = uint64(i)<<32 | uint64(row)
-		starts[row/bits.BlockRows]++
-	}
-	w, scratch := Borrow(0), new(bits.Block)
-	defer w.Return()
-	cells, present := &column.Cells{Type: f.Type(), Keys: make([]int64, len(rows))}, make([]bool, len(rows))
-	for l, layer := range f {
-		labels := column.NewRenumbering(layer.Labels.Count, len(rows), func(key int64) int64 { return cells.Labels.Intern(layer.Labels.At(int(key))) })
-		for from := 0; from < len(order); {
-			block, covered := int(uint32(order[from])/bits.BlockRows), bits.Full
-			if w.Reader.Seek(layer.Column, block); l > 0 {
-				covered = layer.Cover.words(block, scratch)
-			}
-			for end := int(starts[block]); from < end; from++ {
-				if row, i := uint16(order[from]), order[from]>>32; covered.Has(row) {
-					if cells.Keys[i], present[i] = w.Reader.Key(row); present[i] && cells.Type.Labelled() {
-						cells.Keys[i] = labels.Of(cells.Keys[i])
-					}
-				}
-			}
-		}
-	}
-	if slices.Contains(present, false) {
-		cells.Keep(func(i int) bool { return present[i] })
 	}
 	return cells
 }

@@ -1,7 +1,6 @@
 package tagstore
 
 import (
-	"io"
 	mathbits "math/bits"
 	"sync"
 	"sync/atomic"
@@ -173,30 +172,4 @@ func (s *Segment) search(id int64) uint32 {
 		}
 	}
 	return uint32(s.First + part*bits.BlockRows + low)
-}
-
-// writeSegment writes the distinct IDs of a table as the ordinals from first on.
-func writeSegment(out io.Writer, first int, t *idTable) error {
-	w, ids := pieces.NewWriter(out), t.ids
-	s := Segment{First: first, Count: t.count}
-	if ids.Type.Kind == column.String {
-		s.Texts = column.WriteTexts(w, s.Count, func(i int) string { return ids.Value(t.row(i)).Label })
-	} else {
-		var numbers []int64
-		var packed []byte
-		for from := 0; from < s.Count; from += bits.BlockRows {
-			numbers = bits.Resize(numbers, min(s.Count-from, bits.BlockRows))
-			for i := range numbers {
-				numbers[i] = ids.Keys[t.row(from+i)]
-			}
-			s.Frames = append(s.Frames, bits.FrameOf(numbers))
-			packed = s.Frames[len(s.Frames)-1].Pack(packed[:0], numbers)
-			w.Add(packed)
-		}
-	}
-	s.Slots, s.Table = len(t.slots), w.Len()
-	for from := 0; from < s.Slots; from += bits.BlockRows {
-		w.Add(bits.Bytes(t.slots[from:min(from+bits.BlockRows, s.Slots)]))
-	}
-	return w.Finish(&s)
 }
