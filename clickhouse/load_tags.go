@@ -133,7 +133,7 @@ func (l *load) sendRows(sets []*roaring.Bitmap, send func(block) error) error {
 		members[i] = scan.SetOf(set)
 	}
 	for number := range placed.Blocks() {
-		for rows := range slices.Chunk(placed.Block(number).Block.Rows(new(bits.RowList)), max(valuesTogether/len(b.columns), 1)) {
+		for rows := range slices.Chunk(placed.Block(number).Rows(new(bits.RowList)), max(valuesTogether/len(b.columns), 1)) {
 			ids := &b.columns[0]
 			ids.Reset(text)
 			for _, row := range rows {

@@ -86,7 +86,7 @@ const (
 
 // createWide creates and names a table whose other fields are filled in. It has id, and then the columns in order.
 func (d *draft) createWide(ctx context.Context, w *wide, order []string) (err error) {
-	columns := []string{"id String", "n Int64 MATERIALIZED " + idAsNumber}
+	columns := []string{"id String", "n Int64 MATERIALIZED " + idAsNumber + " CODEC(Delta, LZ4)"}
 	for _, name := range order {
 		if tag, ok := w.Columns[name]; ok {
 			tag.Gaps = tag.Rows < w.Rows
