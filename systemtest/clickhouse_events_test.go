@@ -27,15 +27,15 @@ var clusterSteps = flag.Int("cluster-steps", 10, "how many things happen to the 
 func TestEventsOnClickHouse(t *testing.T) {
 	tests := []func(*testing.T){
 		TestExactlyOnce, TestLogsAndViewsAgreeWithModel, TestPerUserAggregatesAgreeWithModel,
-		TestOneWideTableOverSeveralLogs, TestExpiredDaysKeepWhatTheyHad, TestDidAgreesWithModel,
-		TestErasedUsersCountInSumsUntilAPurge, TestBehaviourFollowsNewEventsAndErasure, TestChangeHistory,
+		TestUsersOfAView, TestExpiredDaysKeepWhatTheyHad, TestDidAgreesWithModel,
+		TestErasedUsersCountInSumsUntilAPurge, TestBehaviourFollowsNewEventsAndErasure, TestExpiredDaysAreRefused,
 	}
 	if *thorough {
 		tests = append(tests, TestRollupsWithoutUsers, TestWrongDefinitionsFailWhenApplied, TestRowsPerDay, TestViewsMissNoConcurrentWrite,
 			TestPagesAddUp, TestNewViewHasNullWhereOneLogHasExpired, TestViewThatIsKeptLongerGetsItsDaysBack, TestViewersFindNoIDsInLogs,
 			TestNumbersSurviveAWiderType, TestEventInTheFarthestHour, TestNoLoadOfTagsBreaksAView, TestNewColumnCannotChangeAViewsMeaning,
-			TestFunnelsAgreeWithModel, TestRetentionAgreesWithModel, TestRetentionFromOrders, TestUsersOfAView, TestExpiredDaysAreRefused,
-			TestMistakesInBehaviour)
+			TestFunnelsAgreeWithModel, TestRetentionAgreesWithModel, TestRetentionFromOrders, TestMistakesInBehaviour,
+			TestOneWideTableOverSeveralLogs, TestChangeHistory)
 	}
 	conform(t, tests...)
 }
