@@ -8,12 +8,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"profiled/client"
 	"profiled/internal/outside"
@@ -250,6 +253,26 @@ func TestServiceResumesWhenClickHouseReturns(t *testing.T) {
 	go func() { <-counting.arrived; leave() }()
 	_, _ = a.Count(ctx, "x > 0")
 	<-counting.abandoned
+}
+
+func TestServiceResumesWhenPostgresReturns(t *testing.T) {
+	s := newSite(t)
+	a := s.start()
+	a.load(a.uploaded("x", 1))
+	admin, err := pgx.Connect(t.Context(), os.Getenv("PROFILED_TEST_POSTGRES"))
+	s.must(err)
+	defer admin.Close(t.Context())
+	allow := func(connections bool) {
+		_, err := admin.Exec(t.Context(), fmt.Sprintf("ALTER DATABASE %s ALLOW_CONNECTIONS %t", path.Base(s.catalog), connections))
+		s.must(err)
+	}
+	allow(false)
+	_, err = admin.Exec(t.Context(), "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", path.Base(s.catalog))
+	s.must(err)
+	_, err = a.Count(t.Context(), "x = 1")
+	a.wantStatus(err, http.StatusServiceUnavailable)
+	allow(true)
+	s.eventually("service resumed", func() bool { n, _ := a.Count(t.Context(), "x = 1"); return n == 100 })
 }
 
 func TestOneOfTwoServersLoadsAFeed(t *testing.T) {
