@@ -43,11 +43,13 @@ func findCluster(ctx context.Context, c *conn, name string) (*cluster, error) {
 	return &cluster{conn: c, name: name, alone: row[1].Key == 0, replicated: row[2].Key > 1, shards: row[4].Label}, nil
 }
 
+const withReplicas = " and replicas"
+
 // place says where a store's rows are. With other shards a user's rows would no longer meet, so it must never change.
 func (c *cluster) place() string {
 	place := fmt.Sprintf("database %s of cluster %s, with the shards and weights %s", c.database, c.name, c.shards)
 	if c.replicated {
-		place += " and replicas"
+		place += withReplicas
 	}
 	return place
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -70,22 +71,25 @@ func (e *Engine) join(ctx context.Context, zone string) error {
 	if err != nil {
 		return err
 	}
-	here := e.place()
 	var place string
 	var body []byte
 	err = pgx.BeginFunc(ctx, e.readers, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, stateSchema+eventSchema); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `INSERT INTO profiled_cluster VALUES (true, $1, 1, $2) ON CONFLICT DO NOTHING`, here, string(first)); err != nil {
+		if _, err := tx.Exec(ctx, `INSERT INTO profiled_cluster VALUES (true, $1, 1, $2) ON CONFLICT DO NOTHING`, e.place(), string(first)); err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, `SELECT place, state FROM profiled_cluster`).Scan(&place, &body)
 	})
 	if err != nil {
 		return catalogError(ctx, err)
-	} else if place != here {
-		return misplaced(place, here)
+	}
+	if strings.HasSuffix(place, withReplicas) { // even while all but one are out of the cluster
+		e.alone, e.replicated = false, true
+	}
+	if place != e.place() {
+		return misplaced(place, e.place())
 	}
 	s, err := decodeState(body)
 	if err == nil {
@@ -103,7 +107,8 @@ func (e *Engine) checkPlace(ctx context.Context) error {
 	now, err := findCluster(ctx, e.conn, e.name)
 	if err != nil {
 		return err
-	} else if now.place() != e.place() {
+	}
+	if now.replicated = now.replicated || e.replicated; now.place() != e.place() {
 		err = misplaced(e.place(), now.place())
 	}
 	e.mu.Lock()
