@@ -40,9 +40,6 @@ const mostGroups = 50
 
 // Funnel answers wire.Funnel.
 func (s *Service) Funnel(ctx context.Context, request wire.FunnelRequest) (*wire.FunnelReply, error) {
-	if err := s.need(wire.Funnels); err != nil {
-		return nil, err
-	}
 	q, err := s.begin(ctx, request.At)
 	if err != nil {
 		return nil, err

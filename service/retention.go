@@ -24,9 +24,6 @@ type retention struct {
 
 // Retention answers wire.Retention. Every cohort is followed for as many periods as the first can be, in the log.
 func (s *Service) Retention(ctx context.Context, request wire.RetentionRequest) (*wire.RetentionReply, error) {
-	if err := s.need(wire.RetentionTables); err != nil {
-		return nil, err
-	}
 	q, err := s.begin(ctx, request.At)
 	if err != nil {
 		return nil, err

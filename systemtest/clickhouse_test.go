@@ -21,8 +21,16 @@ import (
 // The tests of this package run on the embedded engine. Those listed here run again on ClickHouse, and are the
 // conformance suite. The others are about files, crashes or features that only the embedded engine has.
 func TestTagsOnClickHouse(t *testing.T) {
-	conform(t, TestAnIDIsItsText, TestWarningsOfAbsentValues, TestSampleIsUnbiasedAndRepeatable, TestFarthestTimes,
-		TestSmallTablesGetBuckets, TestWrongRequests)
+	conform(t, TestOneLoadAgreesWithModel, TestManyLoadsAgreeWithModel, TestUpdatesAndErasuresAgreeWithModel,
+		TestAnIDIsItsText, TestWarningsOfAbsentValues, TestScatteredMatches, TestSampleIsUnbiasedAndRepeatable, TestFarthestTimes,
+		TestSmallTablesGetBuckets, TestWrongRequests, TestMergeOfAnotherTypeChangesNoValue,
+		TestStagedLoadsSwitchInAtOnce, TestSwitchDoesNotUndoALaterLoad, TestSwitchDoesNotBringBackWhatARollbackRemoved,
+		TestDiscardAndDropFreeTheirFiles, TestRetention, TestSwitchingToAGenerationStagedDaysAgoKeepsTheDaysSince, TestLoadGuards,
+		TestRepeatedUsers, TestQueriesNeverMixGenerations, TestConcurrentLoadsAllEndUpLive,
+		TestKindsOfAudience, TestEveryExportUploadsAsAnAudience, TestSamplesAndSplits, TestDoNotContactClosesEveryWayOut,
+		TestAudiencesAreSavedAndReadDuringPurges,
+		TestExploring, TestPagesAndCrossTablesAddUp, TestSpreadsheetsGetTextAsText, TestExportIntoPostgres,
+		TestEveryRouteWithEveryRole, TestViewersFindNoSideDoor)
 }
 
 // conform runs tests as subtests. Under the race detector it runs every third.
@@ -87,4 +95,5 @@ func TestWhatIsLackingOnClickHouse(t *testing.T) {
 	refused(t, try(s, wire.Update, updatesOf(`{"id": 1, "set": {"a": 2}}`)), http.StatusNotImplemented, "real-time updates")
 	refused(t, try(s, wire.Verify, wire.Nothing{}), http.StatusNotImplemented, "verify")
 	s.wantCount("a = 1", 10)
+	wantText(t, "[real-time updates]", call(s, wire.Me, wire.Nothing{}).Lacks)
 }

@@ -20,9 +20,12 @@ type server struct {
 	url  string
 }
 
-func serve(t testing.TB) *server {
+func serve(t testing.TB) *server { return serveWith(t, host.Config{}) }
+
+func serveWith(t testing.TB, config host.Config) *server {
 	t.Helper()
-	h, err := host.Serve(t.Context(), host.Config{Dir: t.TempDir(), Timezone: "UTC"}, func() {})
+	config.Dir, config.Timezone = t.TempDir(), "UTC"
+	h, err := host.Serve(t.Context(), config, func() {})
 	check(t, err)
 	t.Cleanup(func() { check(t, h.Close(t.Context())) })
 	address, err := h.Listen("127.0.0.1:0", adminToken)

@@ -10,6 +10,7 @@ import { Session } from 'chdb';
 
 // A server's, except for the cache of conditions, which the shards would share and which would spoil a benchmark.
 const serverDefaults = { implicit_select: '0', max_query_size: '262144', use_query_condition_cache: '0' };
+const noSyncs = { fsync_metadata: '0' };
 
 const quote = (text) => `'${text.replace(/['\\]/g, '\\$&').replaceAll('\0', '\\0')}'`;
 
@@ -64,7 +65,7 @@ export async function open(directory, port) {
     try {
       const sql = await withData(statement, file);
       if (!filters.has(database)) filters.set(database, shardFilters(session, database));
-      const all = { ...serverDefaults, additional_table_filters: await filters.get(database), ...settings };
+      const all = { ...serverDefaults, ...noSyncs, additional_table_filters: await filters.get(database), ...settings };
       // A shard that runs an INSERT SELECT by itself is not told its number, and would copy the other's rows too.
       if (all.additional_table_filters !== '{}') all.parallel_distributed_insert_select = '0';
       session.query(`USE \`${database}\`; SET max_query_size = 1000000000`); // for the parameters; the next SET undoes it

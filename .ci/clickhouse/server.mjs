@@ -54,7 +54,7 @@ async function read(request, fields) {
 
 async function answer(request) {
   const { pathname, searchParams: fields } = new URL(request.url, 'http://127.0.0.1');
-  if (pathname === '/ping' || (request.method === 'GET' && fields.size === 0)) return 'Ok.\n';
+  if (pathname === '/ping' || (pathname === '/' && request.method === 'GET' && fields.size === 0)) return 'Ok.\n';
   if (pathname === '/busy') return String(database.busyTime());
   authenticate(request.headers, fields);
   const statement = await read(request, fields);

@@ -2175,7 +2175,7 @@ export interface components {
             /** Format: date-time */
             created?: string;
             /** @description What this server's engine answers with 501. */
-            lacks?: ("real-time updates" | "funnels" | "retention" | "sequence()")[] | null;
+            lacks?: "real-time updates"[] | null;
             name: string;
             /** @enum {string} */
             role: "viewer" | "exporter" | "editor" | "admin";

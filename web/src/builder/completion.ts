@@ -60,13 +60,11 @@ export async function complete(context: CompletionContext, store: Store): Promis
     ...store.logs
       .filter((log) => before.includes(log.name))
       .flatMap((log) => log.columns.map((column) => name(column.name, typeName(column)))),
-    ...functions
-      .filter((label) => label !== 'sequence' || !store.lacks('sequence()'))
-      .map((label) => ({
-        label,
-        detail: '()',
-        apply: label === 'now' || label === 'today' ? `${label}()` : `${label}(`,
-      })),
+    ...functions.map((label) => ({
+      label,
+      detail: '()',
+      apply: label === 'now' || label === 'today' ? `${label}()` : `${label}(`,
+    })),
     ...keywords.map((label) => ({ label, apply: `${label} ` })),
   ]
   return { from: word?.from ?? context.pos, options, validFor: /^[\p{L}\p{N}_.]*$/u }

@@ -13,9 +13,12 @@ import { Table } from '../ui/Table'
 type Generation = Schemas['Generation']
 
 export function Generations({ query, onChanged }: { query: Query<Schemas['GenerationsReply']>; onChanged: () => void }) {
-  const admin = useStore().can('admin')
+  const { can, lacks } = useStore()
+  const admin = can('admin')
   const previous = query.data?.generations?.find((generation) => generation.state === 'previous')
-  const consequence = t('Every query reads its tags from then on. Real-time updates and erasures stay.')
+  const consequence = lacks('real-time updates')
+    ? t('Every query reads its tags from then on. Erasures stay.')
+    : t('Every query reads its tags from then on. Real-time updates and erasures stay.')
   const rollback = admin && previous && (
     <ConfirmButton
       icon="undo"

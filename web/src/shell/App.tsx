@@ -40,8 +40,8 @@ function SignedIn() {
 }
 
 function CurrentPage({ path }: { path: string }) {
-  const { can, lacks } = useStore()
-  const page = pages.find((candidate) => candidate.path === path && !lacks(candidate.needs))
+  const { can } = useStore()
+  const page = pages.find((candidate) => candidate.path === path)
   const title = page ? `${t(page.title)} · profiled` : 'profiled'
   useEffect(() => void (document.title = title), [title])
   if (!page) return <Empty icon="search" title={t('There is no such page')} />

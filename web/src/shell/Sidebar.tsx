@@ -12,9 +12,9 @@ import { Preferences } from './Preferences'
 import { useStore } from './store'
 
 export function Sidebar({ current }: { current: string }) {
-  const { me, can, lacks } = useStore()
+  const { me, can } = useStore()
   const draft = useObserved(lastDraft)
-  const allowed = pages.filter((page) => can(page.role) && !lacks(page.needs))
+  const allowed = pages.filter((page) => can(page.role))
   const signOut = () => {
     lastDraft.set('')
     token.set('')

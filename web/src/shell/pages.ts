@@ -2,7 +2,7 @@ import type { FunctionComponent } from 'preact'
 import { FunnelPage } from '../analysis/FunnelPage'
 import { RetentionPage } from '../analysis/RetentionPage'
 import { ViewsPage } from '../analysis/ViewsPage'
-import type { Feature, Role } from '../api/types'
+import type { Role } from '../api/types'
 import { BuilderPage } from '../builder/BuilderPage'
 import { DataPage } from '../data/DataPage'
 import { AudiencesPage } from '../pages/AudiencesPage'
@@ -23,7 +23,6 @@ interface Page {
   section: Message
   icon: IconName
   role: Role
-  needs?: Feature
   Page: FunctionComponent<PageProps>
 }
 
@@ -33,16 +32,8 @@ export const pages: Page[] = [
   { path: 'tags', title: 'Tags', section: 'People', icon: 'tag', role: 'viewer', Page: TagsPage },
   { path: 'user', title: 'Find a user', section: 'People', icon: 'person', role: 'exporter', Page: UserPage },
   { path: 'views', title: 'Views', section: 'Analysis', icon: 'table', role: 'viewer', Page: ViewsPage },
-  { path: 'funnel', title: 'Funnel', section: 'Analysis', icon: 'funnel', role: 'viewer', needs: 'funnels', Page: FunnelPage },
-  {
-    path: 'retention',
-    title: 'Retention',
-    section: 'Analysis',
-    icon: 'cohorts',
-    role: 'viewer',
-    needs: 'retention',
-    Page: RetentionPage,
-  },
+  { path: 'funnel', title: 'Funnel', section: 'Analysis', icon: 'funnel', role: 'viewer', Page: FunnelPage },
+  { path: 'retention', title: 'Retention', section: 'Analysis', icon: 'cohorts', role: 'viewer', Page: RetentionPage },
   { path: 'data', title: 'Data', section: 'Manage', icon: 'database', role: 'viewer', Page: DataPage },
   { path: 'tokens', title: 'Tokens', section: 'Manage', icon: 'key', role: 'admin', Page: TokensPage },
   { path: 'audit', title: 'Audit trail', section: 'Manage', icon: 'history', role: 'admin', Page: AuditPage },

@@ -16,7 +16,7 @@ export interface Store {
   me: { name: string; role: Role }
   can: (role: Role) => boolean
   /** Whether the server's engine lacks a feature. */
-  lacks: (feature?: Feature) => boolean
+  lacks: (feature: Feature) => boolean
   tags: Tag[]
   total: number
   generation: string
@@ -41,7 +41,7 @@ export async function loadStore(signal: AbortSignal): Promise<Omit<Store, 'refre
     ...tags,
     me,
     can: (role) => roles.indexOf(me.role) >= roles.indexOf(role),
-    lacks: (feature) => !!me.lacks?.some((lacking) => lacking === feature),
+    lacks: (feature) => !!me.lacks?.includes(feature),
     tags: tags.tags ?? [],
     audiences: audiences.audiences ?? [],
     doNotContact: audiences.do_not_contact ?? '',

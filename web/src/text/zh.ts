@@ -108,6 +108,7 @@ export const zh = {
   'Enter a user ID': '请输入用户 ID',
   Erase: '抹除',
   'Erase user {id}?': '抹除用户 {id}？',
+  'Every query reads its tags from then on. Erasures stay.': '此后所有查询都读取该版本的标签。已抹除的用户不受影响。',
   'Every query reads its tags from then on. Real-time updates and erasures stay.':
     '此后所有查询都读取该版本的标签。实时更新和已抹除的用户不受影响。',
   Everyone: '全部用户',
