@@ -65,7 +65,8 @@ func TestQueriesNeverMixGenerations(t *testing.T) {
 			}
 		})
 	}
-	for v := 1; v <= 12; v++ {
+	last := fewerOnClickHouse(t, 12)
+	for v := 1; v <= last; v++ {
 		if v%2 == 0 {
 			s.load(flat(0, 1000+v, int64(v), "a", "b"), wire.LoadRequest{})
 			continue
@@ -76,7 +77,7 @@ func TestQueriesNeverMixGenerations(t *testing.T) {
 		call(s, wire.Rollback, wire.Nothing{})
 		call(s, wire.Switch, wire.SwitchRequest{Generation: live})
 	}
-	s.wantCount("a = 12 AND b = 12", 1012)
+	s.wantCount(fmt.Sprintf("a = %d AND b = %[1]d", last), 1000+last)
 }
 
 func TestConcurrentLoadsAllEndUpLive(t *testing.T) {

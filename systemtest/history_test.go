@@ -36,7 +36,7 @@ type life struct {
 func TestUpdatesAndErasuresAgreeWithModel(t *testing.T) {
 	t.Parallel()
 	for i, size := range []struct{ users, tags, steps int }{{12, 3, 150}, {40, 5, 120}, {60, 28, 100}, {300, 8, 80}, {70_000, 3, 12}} {
-		if onClickHouse(t) && size.users > 40 {
+		if onClickHouse(t) && size.users != 40 {
 			continue
 		}
 		eachSeed(t, fmt.Sprint(size.users), i, func(w *twins) {

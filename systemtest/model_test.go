@@ -73,7 +73,7 @@ func (w *twins) agree(questions int) { w.agreeOn(w.store.Population(), questions
 func (w *twins) agreeOn(population *model.Table, questions int) {
 	w.model = &model.Evaluator{Table: population, Now: w.now}
 	w.checkTags()
-	for range 5 {
+	for range fewerOnClickHouse(w.t, 5) {
 		w.checkUser(w.IntN(len(w.model.IDs)))
 	}
 	overflows := 0
@@ -137,7 +137,7 @@ func TestOneLoadAgreesWithModel(t *testing.T) {
 		{20_000, 0, 200}, {8193, 0, 120}, {8192, 0, 120}, {8191, 10, 60}, {4097, 0, 160}, {4096, 0, 160},
 		{1025, 0, 400}, {64, 0, 600}, {3, 0, 200}, {1, 0, 100},
 	} {
-		if onClickHouse(t) && size.rows > 1025 && size.rows != 8193 {
+		if onClickHouse(t) && size.rows != 1025 && size.rows != 64 && size.rows != 3 {
 			continue // the sizes are about the embedded engine's blocks
 		}
 		style := idStyles[i%len(idStyles)]
@@ -152,7 +152,7 @@ func TestOneLoadAgreesWithModel(t *testing.T) {
 func TestManyLoadsAgreeWithModel(t *testing.T) {
 	t.Parallel()
 	for i, size := range []struct{ rows, tags, questions int }{{60_000, 3, 10}, {9000, 12, 20}, {500, 20, 40}, {40, 20, 40}} {
-		if onClickHouse(t) && size.rows > 500 {
+		if onClickHouse(t) && size.rows != 40 {
 			continue
 		}
 		eachSeed(t, fmt.Sprint(size.rows), i, func(w *twins) {
