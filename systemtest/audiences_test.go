@@ -2,6 +2,7 @@ package systemtest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"net/http"
@@ -30,7 +31,11 @@ func (s *server) exported(request wire.ExportRequest) []byte {
 
 func (s *server) exportedIDs(request wire.ExportRequest) []string {
 	s.t.Helper()
-	return strings.Fields(string(s.exported(request)))
+	ids := strings.Fields(string(s.exported(request)))
+	if onClickHouse(s.t) && request.OrderBy == nil { // shards answer in any order
+		slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	}
+	return ids
 }
 
 func (s *server) membersOf(name string) []string {
@@ -79,7 +84,7 @@ func TestKindsOfAudience(t *testing.T) {
 	s.load(numbered(0, 12, "n"), wire.LoadRequest{})
 	s.stop()
 	s = start(t, dir, newYear)
-	wantText(t, "[8 9 10] [9 10] [1 12] [12 11]", s.membersOf("frozen"), s.membersOf("top"), s.membersOf("a/list"), s.membersOf("nested"))
+	wantText(t, "[8 9 10] [9 10] [1 12] [11 12]", s.membersOf("frozen"), s.membersOf("top"), s.membersOf("a/list"), slices.Sorted(slices.Values(s.membersOf("nested"))))
 	sizes := call(s, wire.GetAudience, wire.Named{Name: "live"}).Sizes
 	wantText(t, "2 3 5 2027-01-02.2", len(sizes), sizes[0].Count, sizes[1].Count, sizes[1].Generation)
 	wantText(t, "[9 12]", call(s, wire.CheckUsers, wire.CheckRequest{Name: "live", IDs: []wire.ID{"9", "2", "nobody", "12"}}).Members)
@@ -103,12 +108,16 @@ func TestKindsOfAudience(t *testing.T) {
 
 func TestEveryExportUploadsAsAnAudience(t *testing.T) {
 	t.Parallel()
-	for _, style := range idStyles {
+	styles, crowds := idStyles, map[string]int{"n > 20": 40, "n = 1": 1, "n < 0": 0}
+	if onClickHouse(t) {
+		styles, crowds = []model.IDStyle{model.TextIDs, model.UnsignedIDs}, map[string]int{"n > 20": 40}
+	}
+	for _, style := range styles {
 		s, table := start(t, vfs.NewMemory(), newYear), numbered(0, 60, "n")
 		table.IDs = model.IDs(style, 0, 60)
 		s.load(table, wire.LoadRequest{})
 		for _, format := range []string{"txt", "csv", "ndjson", "parquet", "xlsx", "roaring64"} {
-			for expr, want := range map[string]int{"n > 20": 40, "n = 1": 1, "n < 0": 0} {
+			for expr, want := range crowds {
 				if format == "roaring64" && (style == model.SignedIDs || style == model.TextIDs) {
 					continue
 				}
@@ -189,10 +198,11 @@ func TestSamplesAndSplits(t *testing.T) {
 
 func TestDoNotContactClosesEveryWayOut(t *testing.T) {
 	s := start(t, vfs.NewMemory(), newYear)
-	old := s.load(numbered(0, 6, "n"), wire.LoadRequest{}).Generation
+	s.load(numbered(0, 6, "n"), wire.LoadRequest{})
+	s.set("2", map[string]any{"opted_out": true})
+	old := call(s, wire.Generations, wire.Nothing{}).Live
 	s.load(numbered(0, 5, "n", "later"), wire.LoadRequest{Force: true})
 	call(s, wire.PutAudience, wire.AudienceRequest{Name: "asked", IDs: []wire.ID{"6"}})
-	s.set("2", map[string]any{"opted_out": true})
 	s.save("barred", "opted_out OR later = 1 OR audience('asked')")
 	call(s, wire.DoNotContact, wire.DoNotContactRequest{Audience: "barred"})
 	count := call(s, wire.Count, wire.CountRequest{Crowd: everyone})

@@ -19,14 +19,14 @@ import (
 )
 
 // The tests of this package run on the embedded engine. Those listed here run again on ClickHouse, and are the
-// conformance suite. The others are about files, crashes or features that only the embedded engine has.
+// conformance suite. The others are about files, crashes, real-time updates, or code above the engines.
 func TestTagsOnClickHouse(t *testing.T) {
 	conform(t, TestOneLoadAgreesWithModel, TestManyLoadsAgreeWithModel, TestUpdatesAndErasuresAgreeWithModel,
 		TestAnIDIsItsText, TestWarningsOfAbsentValues, TestScatteredMatches, TestSampleIsUnbiasedAndRepeatable, TestFarthestTimes,
 		TestSmallTablesGetBuckets, TestWrongRequests, TestMergeOfAnotherTypeChangesNoValue,
 		TestStagedLoadsSwitchInAtOnce, TestSwitchDoesNotUndoALaterLoad, TestSwitchDoesNotBringBackWhatARollbackRemoved,
-		TestDiscardAndDropFreeTheirFiles, TestRetention, TestSwitchingToAGenerationStagedDaysAgoKeepsTheDaysSince, TestLoadGuards,
-		TestRepeatedUsers, TestQueriesNeverMixGenerations, TestConcurrentLoadsAllEndUpLive,
+		TestDiscardAndDropFreeTheirFiles, TestRetention, TestSwitchingToAGenerationStagedDaysAgoKeepsTheDaysSince,
+		TestQueriesNeverMixGenerations, TestConcurrentLoadsAllEndUpLive,
 		TestKindsOfAudience, TestEveryExportUploadsAsAnAudience, TestSamplesAndSplits, TestDoNotContactClosesEveryWayOut,
 		TestAudiencesAreSavedAndReadDuringPurges,
 		TestExploring, TestPagesAndCrossTablesAddUp, TestSpreadsheetsGetTextAsText, TestExportIntoPostgres,

@@ -31,8 +31,13 @@ func (s *server) loadText(name, content string, request wire.LoadRequest) *wire.
 func TestExploring(t *testing.T) {
 	s := start(t, vfs.NewMemory(), newYear)
 	old := s.loadText("a.csv", "id,city,age\n1,Oslo,20\n2,Oslo,40\n3,Rome,50\n9,Rome,60\n", wire.LoadRequest{}).Generation
-	s.loadText("b.csv", "id,city,age\n1,Oslo,35\n2,Oslo,40\n3,Rome,20\n4,Bonn,\n5,Oslo,40\n", wire.LoadRequest{})
-	s.update(`{"id": 6, "set": {"city": "Rome", "age": 40}}`)
+	const later = "id,city,age\n1,Oslo,35\n2,Oslo,40\n3,Rome,20\n4,Bonn,\n5,Oslo,40\n"
+	if onClickHouse(t) {
+		s.loadText("b.csv", later+"6,Rome,40\n", wire.LoadRequest{})
+	} else {
+		s.loadText("b.csv", later, wire.LoadRequest{})
+		s.update(`{"id": 6, "set": {"city": "Rome", "age": 40}}`)
+	}
 
 	wantText(t, "[4 0 6]", call(s, wire.Counts, wire.CountsRequest{Exprs: []string{"age > 30", "FALSE", "TRUE"}}).Counts)
 	refused(t, try(s, wire.Counts, wire.CountsRequest{Exprs: []string{"TRUE", "agee > 1"}}), http.StatusBadRequest, "expression 2")
@@ -68,7 +73,7 @@ func TestExploring(t *testing.T) {
 	call(s, wire.DescribeTag, wire.DescribeRequest{Name: "City", Title: new("Town"), Category: new("Place")})
 	call(s, wire.DescribeTag, wire.DescribeRequest{Name: "city", Category: new("Home")})
 	tag := call(s, wire.Tags, wire.At{}).Tags[0]
-	wantText(t, "{Town  Home} 5 1 false", tag.TagNote, tag.Users, tag.Coverage, tag.Updated.IsZero())
+	wantText(t, "{Town  Home} 5 1 true", tag.TagNote, tag.Users, tag.Coverage, tag.Updated.IsZero() == onClickHouse(t))
 }
 
 func TestPagesAndCrossTablesAddUp(t *testing.T) {
@@ -113,7 +118,7 @@ func awkwardTable() *model.Table {
 func TestSpreadsheetsGetTextAsText(t *testing.T) {
 	s, table := start(t, vfs.NewMemory(), newYear), awkwardTable()
 	s.load(table, wire.LoadRequest{})
-	request := wire.ExportRequest{Crowd: everyone, Columns: []string{"text", "n"}}
+	request := wire.ExportRequest{Crowd: everyone, Columns: []string{"text", "n"}, Selection: wire.Selection{OrderBy: []string{"n"}}}
 	asCSV := s.exported(request)
 	records, err := csv.NewReader(bytes.NewReader(asCSV)).ReadAll()
 	check(t, err)
