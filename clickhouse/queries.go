@@ -38,6 +38,7 @@ func (s *snapshot) Count(ctx context.Context, cond expr.Cond) (int, error) {
 	return n + more, err
 }
 
+// Explain leaves the parameters out: those of a saved audience may be values that the caller is not allowed to see.
 func (s *snapshot) Explain(ctx context.Context, cond expr.Cond) (string, error) {
 	query, more, err := s.counting(ctx, cond)
 	if err != nil {
@@ -45,7 +46,7 @@ func (s *snapshot) Explain(ctx context.Context, cond expr.Cond) (string, error) 
 	} else if more > 0 {
 		query.sql += fmt.Sprintf("\n-- and the %d users who have only events", more)
 	}
-	return query.params.Show(query.sql) + "\n", nil
+	return query.sql + "\n", nil
 }
 
 // One query of Test has at most this many conditions, and IDs.

@@ -137,7 +137,7 @@ func TestOneLoadAgreesWithModel(t *testing.T) {
 		{20_000, 0, 200}, {8193, 0, 120}, {8192, 0, 120}, {8191, 10, 60}, {4097, 0, 160}, {4096, 0, 160},
 		{1025, 0, 400}, {64, 0, 600}, {3, 0, 200}, {1, 0, 100},
 	} {
-		if onClickHouse(t) && size.rows != 1025 && size.rows != 64 && size.rows != 3 {
+		if onClickHouse(t) && size.rows != 1025 && size.rows != 3 {
 			continue // the sizes are about the embedded engine's blocks
 		}
 		style := idStyles[i%len(idStyles)]

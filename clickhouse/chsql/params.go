@@ -7,8 +7,6 @@ package chsql
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"profiled/expr"
@@ -150,21 +148,4 @@ func (ps *Params) Fields() map[string]string {
 		fields["param_"+p.name] = text
 	}
 	return fields
-}
-
-var placeholder = regexp.MustCompile(`\{p(\d+):[\w()]+\}`)
-
-// Show is SQL with the values in their places, and long ones cut short. It is for people: never run it.
-func (ps *Params) Show(sql string) string {
-	return placeholder.ReplaceAllStringFunc(sql, func(found string) string {
-		n, _ := strconv.Atoi(placeholder.FindStringSubmatch(found)[1])
-		if n < 1 || n > len(ps.list) {
-			return found
-		}
-		literal := ps.list[n-1].literal()
-		if len(literal) > 200 {
-			return fmt.Sprintf("%.100s…%s", literal, literal[len(literal)-1:])
-		}
-		return literal
-	})
 }
