@@ -30,12 +30,13 @@ func (s *server) loadText(name, content string, request wire.LoadRequest) *wire.
 
 func TestExploring(t *testing.T) {
 	s := start(t, vfs.NewMemory(), newYear)
-	old := s.loadText("a.csv", "id,city,age\n1,Oslo,20\n2,Oslo,40\n3,Rome,50\n9,Rome,60\n", wire.LoadRequest{}).Generation
-	const later = "id,city,age\n1,Oslo,35\n2,Oslo,40\n3,Rome,20\n4,Bonn,\n5,Oslo,40\n"
-	if onClickHouse(t) {
-		s.loadText("b.csv", later+"6,Rome,40\n", wire.LoadRequest{})
-	} else {
-		s.loadText("b.csv", later, wire.LoadRequest{})
+	sixth := ""
+	if onClickHouse(t) { // an update would be in both generations
+		sixth = "6,Rome,40\n"
+	}
+	old := s.loadText("a.csv", "id,city,age\n1,Oslo,20\n2,Oslo,40\n3,Rome,50\n9,Rome,60\n"+sixth, wire.LoadRequest{}).Generation
+	s.loadText("b.csv", "id,city,age\n1,Oslo,35\n2,Oslo,40\n3,Rome,20\n4,Bonn,\n5,Oslo,40\n"+sixth, wire.LoadRequest{})
+	if sixth == "" {
 		s.update(`{"id": 6, "set": {"city": "Rome", "age": 40}}`)
 	}
 
