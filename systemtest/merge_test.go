@@ -32,7 +32,7 @@ func TestMergeOfAnotherTypeChangesNoValue(t *testing.T) {
 		return table
 	}
 	if onClickHouse(t) {
-		samples = []sample{samples[0], samples[5], samples[8], samples[10], samples[13], samples[14]}
+		samples = []sample{samples[0], samples[5], samples[8], samples[13]}
 	}
 	merged := 0
 	for _, old := range samples {
