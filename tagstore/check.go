@@ -47,7 +47,7 @@ func (s *Segment) checkLayout() {
 	}
 	used := 0
 	for at := range uint64(s.Slots) {
-		if slot := s.slot(at); slot != 0 {
+		if slot := s.slotsFrom(at)[0]; slot != 0 {
 			used++
 		}
 	}

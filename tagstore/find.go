@@ -10,35 +10,103 @@ func (s *Segment) findAll(ids *column.Cells, from int, ordinals []uint32) {
 	if s.findByRank(ids, from, ordinals) {
 		return
 	}
-	buffer, next, searches := make([]byte, 32), 0, int64(0)
-	if s.Slots == 0 && len(s.Frames) > 0 {
-		defer func() { s.searches.Add(searches) }()
-	}
+	f := finder{Segment: s, ids: ids, printed: make([]byte, 32*min(batchSize, len(ordinals)))}
 	for ; len(ordinals) > 0; from, ordinals = from+batchSize, ordinals[min(batchSize, len(ordinals)):] {
-		fetched := s.Slots < 1<<17 // none, or few enough to be in the cache
 		batch := ordinals[:min(batchSize, len(ordinals))]
-		known := s.matchRun(ids, from, next, batch)
-		next += known
-		for i := known; i < len(batch); i++ {
-			if batch[i] != column.Nowhere {
-				continue
+		done := f.inOrder(from, batch)
+		f.together(from+done, batch[done:])
+	}
+	if s.Slots == 0 {
+		s.searches.Add(f.searches)
+	}
+}
+
+// finder looks up the IDs of an input in one segment, a batch at a time.
+type finder struct {
+	*Segment
+	ids *column.Cells
+	// next is the segment's ID after the last that was found.
+	next     int
+	searches int64
+
+	// These are for each ID of a batch that is still to find.
+	places  [batchSize]int
+	keys    [batchSize]idKey
+	hashes  [batchSize]uint64
+	probes  [batchSize][]uint32
+	numbers [batchSize]int
+	stored  [batchSize]idKey
+	printed []byte
+}
+
+// inOrder follows the IDs while they come in the segment's order, but for single gaps, and counts those that it has done.
+func (f *finder) inOrder(from int, ordinals []uint32) (done int) {
+	for lost := false; ; done++ {
+		n := f.matchRun(f.ids, from+done, f.next, ordinals[done:])
+		if done, f.next = done+n, f.next+n; done == len(ordinals) || n == 0 && lost {
+			return done
+		}
+		lost = n == 0
+		f.together(from+done, ordinals[done:done+1])
+	}
+}
+
+// together takes each step of a search for all the IDs at once, so that their cache misses overlap.
+func (f *finder) together(from int, ordinals []uint32) {
+	n := 0
+	for i, ordinal := range ordinals {
+		if ordinal == column.Nowhere {
+			var possible bool
+			f.keys[n], possible = f.adapt(keyOf(f.ids, from+i), f.printed[32*n:][:32:32])
+			f.places[n], f.hashes[n], f.numbers[n] = i, f.keys[n].hash(), unsettled
+			n += int(bits.Bit(possible))
+		}
+	}
+	if f.searches += int64(n); f.Slots > 0 {
+		f.probe(n)
+	}
+	for i, number := range f.numbers[:n] {
+		ordinal := &ordinals[f.places[i]]
+		switch {
+		case number >= 0 && f.stored[i] == f.keys[i]:
+			*ordinal = uint32(f.First + number)
+		case number != absent:
+			*ordinal = f.find(f.keys[i], f.hashes[i])
+		}
+		if *ordinal != column.Nowhere {
+			f.next = int(*ordinal) - f.First + 1
+		}
+	}
+}
+
+// What a probe gives instead of a number.
+const absent, unsettled = -1, -2
+
+// probe finds the first ID in the table that may be each of n, and reads it.
+func (f *finder) probe(n int) {
+	for i, hash := range f.hashes[:n] {
+		f.probes[i] = f.slotsFrom(f.shape.home(hash))
+		bits.Prefetch(bits.Bytes(f.probes[i][:1]))
+	}
+	shape := f.shape
+	for i, slots := range f.probes[:n] {
+		for hash := f.hashes[i]; len(slots) > 0; slots = slots[1:] {
+			if slots[0] == 0 || shape.mayHold(slots[0], hash) {
+				f.numbers[i] = shape.number(slots[0])
+				break
 			}
-			key, possible := s.adapt(keyOf(ids, from+i), buffer)
-			if !possible {
-				continue
-			}
-			if next < s.Count && s.key(next) == key {
-				batch[i] = uint32(s.First + next)
-				next++
-				continue
-			}
-			if !fetched && i > 8 && key.isText == (ids.Type.Kind == column.String) && batch[i-1] != batch[i-2]+1 {
-				s.prefetch(ids, from+i, len(batch)-i)
-				fetched = true
-			}
-			searches++
-			if batch[i] = s.find(key, key.hash()); batch[i] != column.Nowhere {
-				next = int(batch[i]) - s.First + 1
+		}
+	}
+	for _, number := range f.numbers[:n] {
+		if number >= 0 && !f.isText() {
+			part := number / bits.BlockRows
+			bits.Prefetch(f.file.Piece(part)[uint64(number%bits.BlockRows)*f.Frames[part].Width/8:][:1])
+		}
+	}
+	for i, number := range f.numbers[:n] {
+		if number >= 0 {
+			if f.stored[i] = f.key(number); f.stored[i].text != "" {
+				bits.Prefetch(bits.TextBytes(f.stored[i].text))
 			}
 		}
 	}
@@ -70,33 +138,4 @@ func (s *Segment) matchRun(ids *column.Cells, from, next int, ordinals []uint32)
 		ordinals[i] = uint32(s.First + next + i)
 	}
 	return n
-}
-
-// prefetch reads what finding n IDs is likely to need, in loops without a dependent branch.
-func (s *Segment) prefetch(ids *column.Cells, from, n int) {
-	var homes, hashes [batchSize]uint64
-	for i := range n {
-		hashes[i] = keyOf(ids, from+i).hash()
-		homes[i] = s.shape.home(hashes[i])
-	}
-	var slots [batchSize]uint32
-	for i := range n {
-		slots[i] = s.slot(homes[i])
-	}
-	for i := range n {
-		for at := homes[i]; slots[i] != 0 && !s.shape.mayHold(slots[i], hashes[i]); slots[i] = s.slot(at) {
-			at = s.shape.next(at)
-		}
-	}
-	var keys [batchSize]idKey
-	for i := range n {
-		keys[i] = s.key(max(s.shape.number(slots[i]), 0))
-	}
-	var sum byte
-	for _, key := range keys[:n] {
-		if sum += byte(key.number); key.text != "" {
-			sum += key.text[0]
-		}
-	}
-	bits.Keep(uint64(sum))
 }

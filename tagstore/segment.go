@@ -116,8 +116,9 @@ func (t tableShape) mayHold(slot uint32, hash uint64) bool {
 
 func (t tableShape) number(slot uint32) int { return int(slot&t.numberMask) - 1 }
 
-func (s *Segment) slot(at uint64) uint32 {
-	return bits.Cast[uint32](s.file.Piece(s.Table + int(at/bits.BlockRows)))[at%bits.BlockRows]
+// slotsFrom is the table from a slot to the end of its piece.
+func (s *Segment) slotsFrom(at uint64) []uint32 {
+	return bits.Cast[uint32](s.file.Piece(s.Table + int(at/bits.BlockRows)))[at%bits.BlockRows:]
 }
 
 // find returns the ordinal of an adapted key, or column.Nowhere.
@@ -126,7 +127,7 @@ func (s *Segment) find(key idKey, hash uint64) uint32 {
 		return s.search(key.number)
 	}
 	for at := s.shape.home(hash); ; at = s.shape.next(at) {
-		switch slot := s.slot(at); {
+		switch slot := s.slotsFrom(at)[0]; {
 		case slot == 0:
 			return column.Nowhere
 		case s.shape.mayHold(slot, hash) && s.key(s.shape.number(slot)) == key:
