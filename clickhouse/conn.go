@@ -29,6 +29,7 @@ type conn struct {
 	database string
 	client   *http.Client
 	resets   settings
+	patience time.Duration
 }
 
 // statement is SQL, and the values that it refers to, if any.
@@ -37,13 +38,13 @@ type statement struct {
 	params *chsql.Params
 }
 
-func dial(address string) (*conn, error) {
+func dial(address string, patience time.Duration) (*conn, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "" || u.Fragment != "" || strings.Contains(u.Path, "@") {
 		return nil, errors.New("--clickhouse takes a URL like http://user:password@host:8123/database; percent-encode the password")
 	}
 	return &conn{
-		address: u.Scheme + "://" + u.Host, user: u.User, database: cmp.Or(strings.Trim(u.Path, "/"), "default"),
+		address: u.Scheme + "://" + u.Host, user: u.User, database: cmp.Or(strings.Trim(u.Path, "/"), "default"), patience: patience,
 		client: &http.Client{Transport: &http.Transport{
 			DialContext: (&net.Dialer{Timeout: 5 * time.Second}).DialContext, TLSHandshakeTimeout: 5 * time.Second,
 			// ClickHouse may close an idle connection after three seconds, and a write that meets that cannot be repeated.
@@ -86,14 +87,28 @@ func (c *conn) send(ctx context.Context, s statement, data io.Reader, more ...se
 			fields.Set(name, value)
 		}
 	}
-	query, kind, body := fields.Encode(), "text/plain", io.Reader(strings.NewReader(s.sql))
+	kind, body := "text/plain", io.Reader(strings.NewReader(s.sql))
 	if data != nil {
 		kind, body = "application/octet-stream", io.MultiReader(body, strings.NewReader("\n"), data)
-	} else if len(query) > longestURL {
+	} else if len(fields.Encode()) > longestURL {
 		kind, body = asForm(s.sql, fields)
-		query = fields.Encode()
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address+"/?"+query, body)
+	waiting, done := c.watch(ctx)
+	response, err := c.post(waiting, fields, kind, body)
+	if err != nil {
+		done()
+		return nil, c.lost(ctx, err)
+	} else if response.StatusCode == http.StatusOK {
+		return watched{response.Body, done}, nil
+	}
+	defer done()
+	defer response.Body.Close()
+	message, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
+	return nil, s.refusal(response.StatusCode, string(message))
+}
+
+func (c *conn) post(ctx context.Context, fields url.Values, kind string, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address+"/?"+fields.Encode(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +119,7 @@ func (c *conn) send(ctx context.Context, s statement, data io.Reader, more ...se
 	if fields.Has("readonly") {
 		request.Header["Idempotency-Key"] = nil // lets net/http repeat it if an idle connection proves closed
 	}
-	response, err := c.client.Do(request)
-	if err != nil {
-		return nil, c.lost(ctx, err)
-	} else if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	message, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
-	return nil, s.refusal(response.StatusCode, string(message))
+	return c.client.Do(request)
 }
 
 // asForm moves the parameters out of fields, and into a form with the SQL.

@@ -3,6 +3,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -26,6 +27,8 @@ type Config struct {
 	Zone string
 	// SpoolDir takes temporary files.
 	SpoolDir string
+	// Patience is how long ClickHouse may take over a trivial query before it counts as gone: 30 seconds if it is 0.
+	Patience time.Duration
 }
 
 // Engine implements engine.Engine.
@@ -62,7 +65,7 @@ var _ engine.Engine = (*Engine)(nil)
 
 // Open opens a store, or creates it.
 func Open(ctx context.Context, config Config) (_ *Engine, err error) {
-	c, err := dial(config.URL)
+	c, err := dial(config.URL, cmp.Or(config.Patience, 30*time.Second))
 	if err != nil {
 		return nil, err
 	}
