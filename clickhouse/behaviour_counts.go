@@ -50,6 +50,10 @@ func (s *snapshot) countDoers(cond expr.Cond) (statement, error) {
 	if erased := r.erasedIDs(); erased != "" {
 		tests = append(tests, "toString(who) NOT IN ("+erased+")")
 	}
-	shard := fmt.Sprintf("SELECT uniqExact(who) AS n FROM (%s) WHERE %s", first, strings.Join(tests, " AND "))
+	users := "count()"
+	if _, repeats := terms[0].(*expr.Did); repeats {
+		users = "uniqExact(who)"
+	}
+	shard := fmt.Sprintf("SELECT %s AS n FROM (%s) WHERE %s", users, first, strings.Join(tests, " AND "))
 	return statement{"SELECT sum(n) FROM " + r.eachShard(shard), params}, nil
 }

@@ -78,7 +78,9 @@ func (a *aggregation) groups() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	a.state("count()", "sum") // so that there is an aggregate
+	if len(a.partial) == 0 {
+		a.state("count()", "sum") // so that there is an aggregate
+	}
 	rows, err := a.rows()
 	keys, by := "", ""
 	for i := range a.KeyTypes {
@@ -90,7 +92,7 @@ func (a *aggregation) groups() (string, error) {
 		merged[i] = fmt.Sprintf("%s(p%d)", function, i)
 	}
 	// Without keys even a shard with no rows would give states, and ClickHouse's empty ones are not ours.
-	shard := fmt.Sprintf("SELECT %s%s FROM (%s)%s HAVING count() > 0", keys, aliased("p", a.partial), rows, by)
+	shard := fmt.Sprintf("SELECT %s%s FROM (%s)%s", keys, aliased("p", a.partial), rows, cmp.Or(by, " HAVING count() > 0"))
 	return fmt.Sprintf("FROM (SELECT %s%s FROM %s%s) WHERE %s", keys, aliased("m", merged), a.r.eachShard(shard), by, having), err
 }
 
