@@ -101,8 +101,8 @@ func startServer(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Setenv("URL", regexp.MustCompile(`http://[\d.:]+`).FindString(ts.ReadFile("server.log")))
-	if token := regexp.MustCompile(`token=(\S+)`).FindStringSubmatch(ts.ReadFile("server.log")); token != nil {
-		ts.Setenv("TOKEN", token[1])
+	if file := regexp.MustCompile(`the token in (\S+)`).FindStringSubmatch(ts.ReadFile("server.log")); file != nil {
+		ts.Setenv("TOKEN", strings.TrimSpace(ts.ReadFile(file[1])))
 	}
 }
 

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
+
+	"golang.org/x/term"
 
 	"profiled/host"
 	"profiled/service"
@@ -76,7 +79,7 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 	if c.LogFormat == "json" { // for a collector, which must not get the token
 		slog.Info("serving", "data", g.Data, "url", url, "version", version(), "request_memory", config.Limits.Memory)
 	} else if say("Serving %s on %s", g.Data, url); g.Token == "" {
-		say("Sign in: %s/#token=%s", url, token)
+		say("Sign in: %s", signIn(url, token, g.Data))
 	}
 	if err := started(h, url); err != nil {
 		return err
@@ -87,6 +90,14 @@ func (c *serveCommand) serve(g *globals, started func(h *host.Host, url string) 
 	slog.Info("stopping")
 	time.Sleep(c.ShutdownDelay)
 	return nil
+}
+
+// signIn shows the token only on a terminal. Anything else may be a log, which others read.
+func signIn(url, token, dir string) string {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		return url + "/#token=" + token
+	}
+	return url + ", with the token in " + filepath.Join(dir, "token")
 }
 
 func (c *serveCommand) startLog() {
