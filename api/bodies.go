@@ -23,6 +23,8 @@ const (
 	maxBody = 64 << 20
 	// piece is how much a client must send or receive within Limits.Stall. A trickle is thus a stall too.
 	piece = 256 << 10
+	// mostBuffered is about how many pieces the two systems' buffers can take at once.
+	mostBuffered = 10
 )
 
 // Decoded JSON takes about this much memory for each byte, for each value and for each object.
@@ -37,6 +39,8 @@ type pace struct {
 	connection *http.ResponseController
 	stall      time.Duration
 	end        time.Time
+	// drained is when the slowest client that is allowed would have read what was written.
+	drained time.Time
 }
 
 // after is a deadline, or none for 0.
@@ -47,11 +51,19 @@ func after(limit time.Duration) time.Time {
 	return time.Now().Add(limit)
 }
 
-func (p pace) next() time.Time {
-	if next := after(p.stall); p.end.IsZero() || !next.IsZero() && next.Before(p.end) {
+func (p *pace) within(limit time.Duration) time.Time {
+	if next := after(limit); p.end.IsZero() || !next.IsZero() && next.Before(p.end) {
 		return next
 	}
 	return p.end
+}
+
+// write sets the deadline for so many more bytes. Buffers make room in bursts of a megabyte or so, however steadily the
+// client reads, so it also has time for what they may still hold.
+func (p *pace) write(bytes int) {
+	buffered := max(time.Until(p.drained), 0)
+	p.drained = time.Now().Add(min(buffered+p.stall/piece*time.Duration(bytes), (mostBuffered-1)*p.stall))
+	_ = p.connection.SetWriteDeadline(p.within(buffered + p.stall)) // only a test's recorder has none
 }
 
 // body is a request's body within the limits.
@@ -77,6 +89,9 @@ func (t *Traffic) bodyOf(c *gin.Context, e wire.Endpoint, p pace) *body {
 	return b
 }
 
+// Size is what the client has announced, or -1.
+func (b *body) Size() int64 { return b.size }
+
 func (b *body) Read(p []byte) (n int, err error) {
 	switch {
 	case b.refusal != nil:
@@ -84,7 +99,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 	case b.ended: // a deadline now would end net/http's watch on the connection, and with it the request
 		return 0, io.EOF
 	case b.read >= b.renewAt:
-		b.renewAt, _ = b.read+piece, b.pace.connection.SetReadDeadline(b.pace.next())
+		b.renewAt, _ = b.read+piece, b.pace.connection.SetReadDeadline(b.pace.within(b.pace.stall))
 	}
 	if b.size <= b.limit {
 		n, err = b.ReadCloser.Read(p)
@@ -122,9 +137,9 @@ type pacedWriter struct {
 
 func (w pacedWriter) Write(p []byte) (written int, err error) {
 	for first := true; err == nil && (first || written < len(p)); first = false {
-		_ = w.pace.connection.SetWriteDeadline(w.pace.next()) // only a test's recorder has none
-		var n int
-		n, err = w.ResponseWriter.Write(p[written:min(written+piece, len(p))])
+		n := min(piece, len(p)-written)
+		w.pace.write(n)
+		n, err = w.ResponseWriter.Write(p[written : written+n])
 		written += n
 	}
 	w.broken = w.broken || err != nil

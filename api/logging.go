@@ -49,14 +49,14 @@ func (t *Traffic) observe(c *gin.Context) {
 		}
 		t.metrics.count(route, x.status, took)
 		t.log(c, x, route, took)
-		_ = x.pace.connection.SetWriteDeadline(after(t.limits.Stall)) // for what net/http still has to send
+		x.pace.write(0) // for what net/http still has to send
 	}()
 	c.Next()
 }
 
 func (t *Traffic) log(c *gin.Context, x *exchange, route string, took time.Duration) {
 	level, message := slog.LevelDebug, "request"
-	slow := t.limits.Slow > 0 && took >= t.limits.Slow && (isQuery(x.lane) || x.lane == admit.Bulk)
+	slow := t.limits.Slow > 0 && took >= t.limits.Slow && x.lane != "" && x.lane != admit.Other
 	if slow {
 		level, message = slog.LevelWarn, "slow query"
 	} else if x.status >= http.StatusBadRequest {

@@ -76,10 +76,11 @@ var lanes = func() map[wire.Endpoint]admit.Lane {
 			wire.TagValues.Endpoint, wire.Overlap.Endpoint, wire.Audiences.Endpoint, wire.GetAudience.Endpoint, wire.UserEvents.Endpoint,
 			wire.QueryLog.Endpoint, wire.QueryView.Endpoint, wire.Funnel.Endpoint, wire.Retention.Endpoint,
 		},
-		admit.Bulk: {
-			wire.Export.Endpoint, wire.ExportTable.Endpoint, wire.PutAudience.Endpoint, wire.Split.Endpoint,
-			wire.ApplyView.Endpoint, wire.RefreshView.Endpoint, wire.LoadLookup.Endpoint, wire.Backup.Endpoint, wire.Verify.Endpoint, wire.Backup.Endpoint,
+		admit.Build: {
+			wire.PutAudience.Endpoint, wire.Split.Endpoint, wire.ApplyView.Endpoint, wire.RefreshView.Endpoint, wire.LoadLookup.Endpoint,
+			wire.Verify.Endpoint,
 		},
+		admit.Bulk: {wire.Export.Endpoint, wire.ExportTable.Endpoint, wire.Backup.Endpoint},
 	} {
 		for _, e := range endpoints {
 			of[e] = lane

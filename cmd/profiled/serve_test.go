@@ -94,6 +94,7 @@ func TestOverload(t *testing.T) {
 	}
 	s.awaitMetric(`requests_waiting{lane="bulk"}`, 256)
 	s.answers()
+	s.must(s.try("PUT /v1/audiences/meanwhile", object{"expr": "is_vip"}))
 	if reply := s.raw("POST /v1/export HTTP/1.1\r\nContent-Length: 2", "{}"); !strings.Contains(reply, " 429 ") || !strings.Contains(reply, "Retry-After: 1\r\n") {
 		t.Errorf("one more export gets %s", reply)
 	}

@@ -16,10 +16,12 @@ type Lane string
 
 // The lanes.
 const (
-	// Quick is for counts and look-ups, Heavy for the other queries, and Bulk for exports and backfills.
+	// Quick is for counts and look-ups, Heavy for the other queries, and Build for saving audiences and backfills.
 	Quick Lane = "quick"
 	Heavy Lane = "heavy"
-	Bulk  Lane = "bulk"
+	Build Lane = "build"
+	// Bulk is for downloads, whose clients decide how long they take.
+	Bulk Lane = "bulk"
 	// Other is for those that mostly wait, on the disk or for a job.
 	Other Lane = "other"
 )
@@ -27,7 +29,7 @@ const (
 // A request waits for its turn among at most mostWaiting others, and for at most longestWait.
 const (
 	mostWaiting = 256
-	longestWait = 10 * time.Second
+	longestWait = 30 * time.Second
 )
 
 type lane struct {
@@ -46,7 +48,7 @@ type Gate struct {
 // NewGate returns a gate whose requests share some bytes of memory. With 0 they are not counted.
 func NewGate(memory int64) *Gate {
 	g := &Gate{lanes: map[Lane]*lane{}, memory: memory}
-	for name, width := range map[Lane]int{Quick: max(32, 2*parallel.Workers()), Heavy: max(4, parallel.Workers()/2), Bulk: 8, Other: 256} {
+	for name, width := range map[Lane]int{Quick: max(32, 2*parallel.Workers()), Heavy: max(4, parallel.Workers()/2), Build: 8, Bulk: 8, Other: 256} {
 		g.lanes[name] = &lane{running: make(chan struct{}, width)}
 	}
 	return g
@@ -104,7 +106,7 @@ func (t *Ticket) take(name Lane) {
 	switch t.lane = name; name {
 	case Quick:
 		parallel.MakeRoom()
-	case Heavy, Bulk:
+	case Heavy, Build, Bulk:
 		t.done = parallel.Long()
 	}
 }
