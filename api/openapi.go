@@ -33,11 +33,12 @@ func (s *server) openAPI() *huma.OpenAPI {
 	}
 	for _, o := range s.operations {
 		success := &huma.Response{Description: "Success", Content: map[string]*huma.MediaType{}}
-		if o.reply != reflect.TypeFor[wire.Stream]() {
+		switch {
+		case o.reply != reflect.TypeFor[wire.Stream]():
 			success.Content = content("application/json", o.reply)
-		} else if o.Endpoint == wire.Backup.Endpoint {
+		case o.Endpoint == wire.Backup.Endpoint:
 			success.Content[backupType] = &huma.MediaType{}
-		} else {
+		default:
 			for _, format := range export.Formats {
 				success.Content[format.ContentType] = &huma.MediaType{}
 			}

@@ -21,7 +21,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlitecodes "modernc.org/sqlite/lib"
 
 	"profiled/internal/postgres"
 )
@@ -181,4 +182,10 @@ func (c *Catalog) change(ctx context.Context, statements ...statement) error {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()
+}
+
+// IsFull reports whether an error is that the catalog's file cannot grow.
+func IsFull(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code() == sqlitecodes.SQLITE_FULL
 }

@@ -149,6 +149,7 @@ func nextBlock(in io.Reader, block, left []byte, format syntax) (_, rest []byte,
 		if len(left) > 0 {
 			size = max(size, blockBytes, 2*len(left))
 		}
+		size = min(size, maxRecordBytes)
 		block = bits.Reserve(block, size-len(block))
 		for len(block) < size {
 			n, err := in.Read(block[len(block):size])

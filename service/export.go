@@ -17,6 +17,7 @@ import (
 	"profiled/export"
 	"profiled/expr"
 	"profiled/internal/fault"
+	"profiled/internal/vfs"
 	"profiled/loader/source"
 	"profiled/wire"
 )
@@ -44,6 +45,10 @@ func (s *Service) Export(ctx context.Context, request wire.ExportRequest) (*Down
 		return nil, err
 	} else if format.IDsOnly && len(request.Columns) > 0 {
 		return nil, fault.Invalid.Errorf("%s holds only IDs; for columns use csv, ndjson, parquet or xlsx", request.Format)
+	}
+	// Its entry is written last, and users must not leave without one.
+	if err := vfs.NeedRoom(vfs.Disk(s.config.SpoolDir), 4<<10, "the export's entry in the audit trail"); err != nil {
+		return nil, err
 	}
 	c, err := s.open(ctx, request.Crowd)
 	if err != nil {

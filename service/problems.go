@@ -6,7 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"slices"
+	"syscall"
 
+	"profiled/catalog"
 	"profiled/expr"
 	"profiled/internal/fault"
 	"profiled/internal/parallel"
@@ -32,6 +35,9 @@ func ProblemOf(err error) *wire.Problem {
 	if _, overflow := errors.AsType[*expr.OverflowError](err); overflow || errors.Is(err, context.Canceled) {
 		p.Status = http.StatusBadRequest
 	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || catalog.IsFull(err) {
+		p.Status = http.StatusInsufficientStorage
+	}
 	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
 		p.RetryAfter = 1
 	}
@@ -45,7 +51,7 @@ var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"|\B'(''|[^'])*'`)
 // LogFailure logs an error, with some attributes, if it is the server's. A caller's mistakes stay out of the log: they
 // quote what was sent.
 func LogFailure(err error, attributes ...any) {
-	if err == nil || ProblemOf(err).Status != http.StatusInternalServerError {
+	if err == nil || !slices.Contains([]int{http.StatusInternalServerError, http.StatusInsufficientStorage}, ProblemOf(err).Status) {
 		return
 	}
 	attributes = append(attributes, "error", quoted.ReplaceAllString(err.Error(), "?"))

@@ -46,13 +46,18 @@ func (s *Service) Upload(ctx context.Context, request wire.UploadRequest, body i
 		size, err := shelve(ctx, s.peers, id, name, body)
 		return &wire.UploadReply{Source: id, Bytes: size}, err
 	}
+	if announced, ok := body.(interface{ Size() int64 }); ok {
+		if err := vfs.NeedRoom(vfs.Disk(s.config.SpoolDir), max(announced.Size(), uploadPiece), "the upload"); err != nil {
+			return nil, err
+		}
+	}
 	file, err := loader.TempFile(s.config.SpoolDir)
 	if err != nil {
 		return nil, err
 	}
 	var size int64
 	for n := int64(uploadPiece); n == uploadPiece && err == nil; size += n {
-		if err = vfs.NeedRoom(vfs.Disk(s.config.SpoolDir), uploadPiece, "the upload"); err == nil {
+		if err = vfs.NeedRoom(vfs.Disk(s.config.SpoolDir), uploadPiece, "the upload's next piece"); err == nil {
 			n, err = io.Copy(file, io.LimitReader(body, uploadPiece))
 		}
 	}

@@ -152,3 +152,20 @@ func TestOnlySoManyWritesWait(t *testing.T) {
 		after.stop()
 	}
 }
+
+func TestOnlySoManyJobsWait(t *testing.T) {
+	t.Parallel()
+	s := startStallable(t)
+	request := wire.LoadRequest{Input: s.csvInput("uid,age", 0, 1, func(int) string { return "1,30" })}
+	_, resume := s.stall(1, "create", ".tag")
+	var jobs []*wire.Job
+	for range 32 {
+		jobs = append(jobs, call(s.server, wire.Load, request))
+	}
+	refused(t, try(s.server, wire.Load, request), http.StatusTooManyRequests, "32 jobs")
+	resume()
+	for _, job := range jobs {
+		wantText(t, string(wire.Done), call(s.server, wire.GetJob, wire.JobRequest{ID: job.ID, Wait: 60}).State)
+	}
+	call(s.server, wire.Load, request)
+}
