@@ -51,7 +51,7 @@ const (
 func (q *session) revealing(field column.Field) (bool, error) {
 	spread, err := q.Spread(field.Name)
 	if field.Type.Kind == column.Int {
-		return spread.Distinct > fewValues && spread.Median.Key >= longNumber, err
+		return spread.Distinct > fewValues && field.Type.Float(spread.Median) >= longNumber, err
 	}
 	return (spread.Distinct > fewValues || contact.MatchString(spread.Median.Label)) && 2*spread.Distinct >= spread.Users, err
 }

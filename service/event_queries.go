@@ -39,7 +39,8 @@ func (q *session) permitEvents(ctx context.Context, log string, fields []column.
 		isID := slices.ContainsFunc(q.Logs(), func(l wire.Log) bool { return l.Name == log && l.ID == field.Name })
 		revealing := contact.MatchString(spread.Median.Label) || spread.Distinct > fewValues && 2*spread.Distinct >= spread.Users
 		if field.Type.Kind == column.Int { // most long numbers in a log are those of items, so it takes one as long as a phone's
-			revealing = spread.Distinct > fewValues && contact.MatchString(strconv.FormatInt(spread.Median.Key, 10))
+			beyond64Bits := spread.Median.Label != ""
+			revealing = spread.Distinct > fewValues && (beyond64Bits || contact.MatchString(strconv.FormatInt(spread.Median.Key, 10)))
 		}
 		if isID || revealing {
 			return fault.Forbidden.Errorf("%s of %s could name users, so %w", expr.QuoteName(field.Name), log, denied)

@@ -86,11 +86,11 @@ func shown[Request, Reply any](s *server, route wire.Route[Request, Reply], requ
 }
 
 func TestViewersFindNoSideDoor(t *testing.T) {
-	s, users := start(t, vfs.NewMemory(), newYear), "id,email,phone,city,age\n"
+	s, users := start(t, vfs.NewMemory(), newYear), "id,email,phone,city,age,sim\n"
 	for i := range 40 {
-		users += fmt.Sprintf("secret%d,secret%[1]d@example.com,%d,%s,%d\n", i, 13377700001+i*1234, []string{"Oslo", "Rome"}[i%2], i)
+		users += fmt.Sprintf("secret%d,secret%[1]d@example.com,%d,%s,%d,898600000%[2]d0\n", i, 13377700001+i*1234, []string{"Oslo", "Rome"}[i%2], i)
 	}
-	s.loadText("users.csv", users, wire.LoadRequest{})
+	s.loadText("users.csv", users, wire.LoadRequest{Input: wire.Input{Types: []string{"sim=int"}}})
 	s.set("secret1", map[string]any{"second_email": "secret@example.org"})
 	s.save("by mail", "email = 'secret1@example.com' OR email = 'secret-absent'")
 	s.save("by phone", "phone = 13377700001")
@@ -100,6 +100,7 @@ func TestViewersFindNoSideDoor(t *testing.T) {
 		"values":        func(s *server) string { return shown(s, wire.TagValues, wire.ValuesRequest{Name: "email"}) },
 		"few values":    func(s *server) string { return shown(s, wire.TagValues, wire.ValuesRequest{Name: "second_email"}) },
 		"number values": func(s *server) string { return shown(s, wire.TagValues, wire.ValuesRequest{Name: "phone"}) },
+		"long numbers":  func(s *server) string { return shown(s, wire.TagValues, wire.ValuesRequest{Name: "sim"}) },
 		"whole profile": func(s *server) string { return shown(s, wire.Profile, wire.ProfileRequest{Crowd: one}) },
 		"profile": func(s *server) string {
 			return shown(s, wire.Profile, wire.ProfileRequest{Crowd: one, Tags: []string{"*"}})

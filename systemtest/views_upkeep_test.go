@@ -139,7 +139,7 @@ func TestViewersFindNoIDsInLogs(t *testing.T) {
 	for i := range 60 {
 		events += fmt.Sprintf("%d,2026-12-01,secret%d,%s,%[2]d,%[1]d\n", 13377700001+i, i, []string{"Oslo", "Rome"}[i%2])
 		owners += fmt.Sprintf("%d,secret%[1]d@example.com,gold\n", i)
-		s.post("trickle", "", fmt.Sprintf(`{"uid": %d, "time": "2026-%02d-%02d", "token": "secret%d"}`, 13377700001+i, 1+i/20, 1+i%20, i))
+		s.post("trickle", "", fmt.Sprintf(`{"uid": %d, "time": "2026-%02d-%02d", "token": "secret%d", "sim": 898600000%[1]d0}`, 13377700001+i, 1+i/20, 1+i%20, i))
 	}
 	s.ingestCSV("visits", "all", events)
 	s.ingestCSV("old", "all", events)
@@ -164,7 +164,7 @@ func TestViewersFindNoIDsInLogs(t *testing.T) {
 		ofLog("visits", wire.Query{}), ofLog("visits", grouped("uid", "")), ofLog("visits", grouped("visits.uid + 0", "")), ofLog("visits", grouped("", "min(uid)")),
 		ofLog("visits", grouped("coalesce(token, 'x')", "")), ofLog("visits", grouped("card", "first(token)")), ofLog("visits", grouped("user.email", "")),
 		ofLog("visits", grouped("lookup(cards, card).owner", "")), ofLog("trickle", grouped("token", "")),
-		ofLog("visits", grouped("phone", "")), ofLog("visits", grouped("card", "max(phone)")),
+		ofLog("visits", grouped("phone", "")), ofLog("visits", grouped("card", "max(phone)")), ofLog("trickle", grouped("sim", "")),
 	} {
 		expect(query, func(s *server) string { return shown(s, wire.QueryLog, query) })
 	}
