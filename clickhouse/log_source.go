@@ -10,7 +10,6 @@ import (
 	"profiled/clickhouse/chsql"
 	"profiled/column"
 	"profiled/expr"
-	"profiled/internal/fault"
 	"profiled/views"
 )
 
@@ -133,6 +132,9 @@ func (s *eventSource) today(field *expr.Field) (string, error) {
 		among := fmt.Sprintf("(n, id) IN (SELECT ifNull(number, 0), id FROM %s WHERE %s)", s.r.local(s.log.Table), s.rows)
 		table := fmt.Sprintf("%s WHERE %s AND %s", s.r.local(s.r.tags.wide.Name), among, s.r.notErased(s.r.tags.version))
 		value := s.join(field, "id", "id", tag.Type, s.r.tags.tags[tag.Name].File, table)
+		if _, related := column.Join(tag.Type, field.Type()); !related && field.Type() != text {
+			return s.restored(value, tag, field.Type(), table)
+		}
 		return convert(s.Scope, value, tag.Type, field.Type()), nil
 	case views.LookupValue:
 		lookup, of, _ := s.r.scope().LookupColumn(derived.Table, derived.Column)
@@ -140,9 +142,6 @@ func (s *eventSource) today(field *expr.Field) (string, error) {
 			break
 		}
 		key := expr.SchemaOf(s.log.Fields)[column.Fold(derived.Key)]
-		if key.Type.Kind == column.Float || key.Type.Kind == column.Timestamp {
-			return "", fault.Unsupported.Errorf("the ClickHouse engine does not do lookups by a float or a timestamp")
-		}
 		value := s.join(field, convert(s.Scope, s.stored(key).SQL, key.Type, text), "key", of.Type, lookupColumn(slices.Index(lookup.Fields, of)), s.r.local(lookup.File))
 		return convert(s.Scope, value, of.Type, field.Type()), nil
 	}

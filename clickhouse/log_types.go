@@ -24,8 +24,8 @@ func holds(t, other column.Type) bool {
 	return ok && joined == t
 }
 
-// convert gives values of one type another, which is mostly wider. A tag can also change its kind under a view: its
-// values are then text, or are read from text, or are missing.
+// convert gives values of one type another, which is mostly wider. A stamp that has changed its kind under a view is
+// text. Any other change fails the statement at the first value.
 func convert(s *chsql.Scope, sql string, from, to column.Type) string {
 	wide := to
 	wide.Wide = true
@@ -36,46 +36,29 @@ func convert(s *chsql.Scope, sql string, from, to column.Type) string {
 		return narrowed(convert(s, sql, from, wide), "Int64", tooLong)
 	case holds(to, from):
 		return s.Convert(chsql.Column{SQL: sql}, from, to)
-	case from.List || to.List:
-	case to.Kind == column.String:
-		return asText(sql, from)
-	case from.Kind == column.String && to == integer:
-		return "toInt64OrNull(" + sql + ")"
-	case from.Kind == column.String && to.Kind == column.Float:
-		return "ifNotFinite(toFloat64OrNull(" + sql + "), NULL)"
+	case to == text && !from.List:
+		return s.Print(chsql.Column{SQL: sql}, from)
 	}
-	return missing(to)
+	present := sql + " IS NOT NULL"
+	if from.List {
+		present = "notEmpty(" + sql + ")"
+	}
+	return fmt.Sprintf("[%s][1 + throwIf(%s, '%s')]", missing(to), present, otherKind)
 }
 
-// asText prints values as column.Type.Text does, except that it has no text for floats and timestamps.
-func asText(sql string, t column.Type) string {
-	switch t.Kind {
-	case column.Int, column.Decimal:
-		if t.Scale == 0 {
-			return "toString(" + sql + ")"
-		}
-		digits := fmt.Sprintf("toString(abs(toInt256(%s)))", sql)
-		padded := fmt.Sprintf("concat(repeat('0', greatest(%d - toInt64(length(%s)), 0)), %[2]s)", t.Scale+1, digits)
-		return fmt.Sprintf("concat(if(%s < 0, '-', ''), left(%s, -%d), '.', right(%[2]s, %[3]d))", sql, padded, t.Scale)
-	case column.Bool:
-		return fmt.Sprintf("multiIf(%s = 1, 'true', %[1]s = 0, 'false', NULL)", sql)
-	case column.Date:
-		return fmt.Sprintf("fromModifiedJulianDayOrNull(toInt32(%s + 40587))", sql)
-	}
-	return missing(text)
-}
-
-// What narrowed can fail with.
+// What convert and narrowed can fail with.
 const (
-	tooLong  = "too long"
-	tooLarge = "too large"
-	tooWide  = "too wide"
+	tooLong   = "too long"
+	tooLarge  = "too large"
+	tooWide   = "too wide"
+	otherKind = "other kind"
 )
 
 var narrowings = map[string]error{
-	tooLong:  aggregate.ErrTooLong,
-	tooLarge: fault.Invalid.Errorf("a sum is beyond 64 bits, too large to calculate with"),
-	tooWide:  aggregate.ErrOverflow,
+	tooLong:   aggregate.ErrTooLong,
+	tooLarge:  fault.Invalid.Errorf("a sum is beyond 64 bits, too large to calculate with"),
+	tooWide:   aggregate.ErrOverflow,
+	otherKind: fault.Unsupported.Errorf("the ClickHouse engine cannot convert what a view has kept to its new type; apply the view under a new name"),
 }
 
 // narrowed gives integers a narrower type, and fails the statement if one does not fit.

@@ -28,7 +28,7 @@ func TestEventsOnClickHouse(t *testing.T) {
 	tests := []func(*testing.T){
 		TestExactlyOnce, TestLogsAndViewsAgreeWithModel, TestPerUserAggregatesAgreeWithModel,
 		TestUsersOfAView, TestExpiredDaysKeepWhatTheyHad, TestDidAgreesWithModel,
-		TestErasedUsersCountInSumsUntilAPurge, TestBehaviourFollowsNewEventsAndErasure, TestExpiredDaysAreRefused,
+		TestErasedUsersCountInSumsUntilAPurge, TestBehaviourFollowsNewEventsAndErasure, TestExpiredDaysAreRefused, TestStampsFollowTagsThatChangeKind,
 	}
 	if *thorough {
 		tests = append(tests, TestRollupsWithoutUsers, TestWrongDefinitionsFailWhenApplied, TestRowsPerDay, TestViewsMissNoConcurrentWrite,
