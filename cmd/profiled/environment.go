@@ -17,6 +17,9 @@ func addVariables(k *kong.Kong) error {
 			if flag.Name != "help" && flag.Name != "version" {
 				flag.Envs = []string{strings.ToUpper(strings.ReplaceAll(prefix+flag.Name, "-", "_"))}
 				flag.Tag.Envs = flag.Envs
+				if os.Getenv(flag.Envs[0]) == "" { // an empty one means the default, and would not parse
+					_ = os.Unsetenv(flag.Envs[0])
+				}
 			}
 		}
 		for _, child := range node.Children {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -49,6 +50,9 @@ type byteSize int64
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *byteSize) UnmarshalText(text []byte) error {
 	n, err := humanize.ParseBytes(string(text))
+	if err != nil {
+		return fmt.Errorf("%q is not a size, like 512MiB or 2GB", text)
+	}
 	*s = byteSize(min(n, 1<<62))
-	return err
+	return nil
 }
