@@ -3,6 +3,7 @@ package embedded
 // What keeps one damaged file from stopping work that can do without it.
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"profiled/events"
 	"profiled/internal/parallel"
 	"profiled/internal/pieces"
+	"profiled/internal/vfs"
 	"profiled/tagstore"
 )
 
@@ -87,4 +89,31 @@ func (l *lostKeys) refuse(receipt *tagstore.Receipt) error {
 		return nil
 	}
 	return fmt.Errorf("%w; updates with an idempotency key are refused for a day, or until it is restored", l.damage)
+}
+
+// DiscardPatches takes the damaged patches out of a store that is closed, and returns what was wrong with each. The store
+// cannot just pass over one: users may be in the population through it alone, so any count could be wrong.
+func DiscardPatches(dir vfs.Dir) (damage []error, err error) {
+	store, err := abswitch.Open(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	pin := store.Pin()
+	defer pin.Release()
+	var sound []string
+	for _, file := range pin.Patches {
+		switch _, err := abswitch.Read(pin, file, tagstore.OpenPatch); {
+		case err == nil:
+			sound = append(sound, file)
+		case pieces.Unreadable(err):
+			damage = append(damage, err)
+		default:
+			return nil, err
+		}
+	}
+	if len(damage) == 0 {
+		return nil, nil
+	}
+	return damage, store.Commit(func(m *abswitch.Manifest) error { m.Patches = sound; return nil })
 }

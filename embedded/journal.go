@@ -219,7 +219,9 @@ func (e *Engine) recover() (err error) {
 	j.saved, next.patches = map[*tagstore.Patch]string{}, map[string]*tagstore.Patch{}
 	for _, file := range next.pin.Patches {
 		patch, err := abswitch.Read(next.pin, file, tagstore.OpenPatch)
-		if err != nil {
+		if pieces.Unreadable(err) {
+			return fmt.Errorf("%w; restore a backup or, to go on without one tag's real-time updates, run profiled verify --discard-patches", err)
+		} else if err != nil {
 			return err
 		}
 		next.patches[column.Fold(patch.Name)], j.saved[patch] = patch, file

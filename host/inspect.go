@@ -62,14 +62,29 @@ func lockDir(dir string) (*flock.Flock, error) {
 	return lock, err
 }
 
-// Inspect is wire.Verify for a data directory that does not open.
-func Inspect(ctx context.Context, config Config) (*wire.VerifyReply, error) {
+// lockUnopened locks a data directory that has a store, which need not be able to open.
+func lockUnopened(ctx context.Context, config Config) (*flock.Flock, error) {
 	if names, _ := os.ReadDir(filepath.Join(config.Dir, storeDir)); len(names) == 0 {
 		return nil, fmt.Errorf("there is no store in %s", config.Dir)
 	} else if err := refuseNewer(ctx, config); err != nil {
 		return nil, err
 	}
-	lock, err := lockDir(config.Dir)
+	return lockDir(config.Dir)
+}
+
+// DiscardPatches is embedded.DiscardPatches for a data directory.
+func DiscardPatches(ctx context.Context, config Config) ([]error, error) {
+	lock, err := lockUnopened(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	return embedded.DiscardPatches(vfs.Disk(filepath.Join(config.Dir, storeDir)))
+}
+
+// Inspect is wire.Verify for a data directory that does not open.
+func Inspect(ctx context.Context, config Config) (*wire.VerifyReply, error) {
+	lock, err := lockUnopened(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"profiled/abswitch"
+	"profiled/embedded"
 	"profiled/wire"
 )
 
@@ -45,5 +46,26 @@ func TestRemediesLeaveASoundStore(t *testing.T) {
 			mend(s)
 			wantSound(t, s.Client)
 		})
+	}
+}
+
+func TestDiscardingAPatchLosesOnlyItsSavedUpdates(t *testing.T) {
+	t.Parallel()
+	_, files := goldenStore(t)
+	const city = "00000033.patch"
+	for _, content := range [][]byte{nil, []byte("damaged")} {
+		dir := storeOf(t, files, city, content)
+		catalogs.Store(dir, goldenCopy(t, abswitch.Format))
+		for _, want := range []int{1, 0} {
+			damage, err := embedded.DiscardPatches(dir)
+			if check(t, err); len(damage) != want {
+				t.Fatalf("%d patches were discarded, want %d: %v", len(damage), want, damage)
+			}
+		}
+		s := start(t, dir, newYear)
+		wantSound(t, s.Client)
+		s.wantCount("city = 'Bern'", 0)
+		s.wantCount("mood IN ('glad', 'calm')", 2)
+		s.wantCount("level = 3 AND spend < 4 AND city IS NULL", 1) // from the write-ahead log
 	}
 }

@@ -18,9 +18,16 @@ import (
 	"profiled/wire"
 )
 
-type verifyCommand struct{}
+type verifyCommand struct {
+	DiscardPatches bool `help:"First give up, for good, the real-time updates in damaged .patch files, so that the store opens."`
+}
 
-func (verifyCommand) Run(g *globals) error {
+func (c *verifyCommand) Run(g *globals) error {
+	if c.DiscardPatches {
+		if err := discardPatches(g); err != nil {
+			return err
+		}
+	}
 	var reply *wire.VerifyReply
 	reached := false
 	err := g.with(host.Read, func(c *client.Client) (err error) {
@@ -40,6 +47,20 @@ func (verifyCommand) Run(g *globals) error {
 		err = fmt.Errorf("found %s", counted(len(reply.Damaged), "problem"))
 	}
 	return errors.Join(present(g, reply, showVerified), err)
+}
+
+func discardPatches(g *globals) error {
+	if g.Server != "" {
+		return errors.New("--discard-patches needs the data directory to itself; leave out --server, and name the directory with --data")
+	}
+	damage, err := host.DiscardPatches(g.ctx, g.config())
+	if err != nil {
+		return err
+	}
+	for _, cause := range damage {
+		say("Discarded a tag's real-time updates: %s", printable(cause.Error()))
+	}
+	return nil
 }
 
 func showVerified(reply *wire.VerifyReply) {
