@@ -42,12 +42,13 @@ func (e *Engine) Purge(ctx context.Context, scrub func([]string) error) (result 
 	if err != nil {
 		return result, err
 	}
-	defer release()
 	e.writing.Lock()
 	p := &purge{state: e.next(), draft: e.store.Begin(), renamed: map[string]string{}, rows: map[string]int{}, traces: map[string]bool{}}
 	err = parallel.Guard(func() error { return e.purge(ctx, p, scrub, &result) })
 	e.writing.Unlock()
-	if p.draft.Abandon(); err != nil {
+	p.draft.Abandon()
+	release() // a load need not wait for a slow download of the old files
+	if err != nil {
 		return result, err
 	}
 	if err := e.store.AwaitRemovals(ctx); err != nil {

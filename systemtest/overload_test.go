@@ -169,3 +169,23 @@ func TestOnlySoManyJobsWait(t *testing.T) {
 	}
 	call(s.server, wire.Load, request)
 }
+
+func TestALoadDoesNotWaitForTheReadersThatAPurgeWaitsFor(t *testing.T) {
+	t.Parallel()
+	s := startStallable(t)
+	s.load(flat(0, 10, 1, "a"), wire.LoadRequest{})
+	call(s.server, wire.Erase, parsed[wire.EraseRequest](`{"ids": [3]}`))
+	reader, err := s.engine.Snapshot("")
+	check(t, err)
+	purging, resume := s.stall(1, "create", ".tag")
+	purge := call(s.server, wire.Purge, wire.Nothing{})
+	<-purging
+	resume()
+	load := call(s.server, wire.Load, wire.LoadRequest{Force: true, Input: s.csvInput("uid,b", 1, 1, func(int) string { return "1,2" })})
+	state := func(job *wire.Job, wait float64) any {
+		return call(s.server, wire.GetJob, wire.JobRequest{ID: job.ID, Wait: wait}).State
+	}
+	wantText(t, "done running", state(load, 30), state(purge, 0))
+	reader.Release()
+	wantText(t, "done", state(purge, 30))
+}
