@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -163,8 +164,9 @@ func hiddenRows(cuts []cut, lost []abandoned) (conds []string) {
 	return conds
 }
 
-// deleteRows returns once no replica has the rows that meet any of some conditions.
+// deleteRows returns once no replica has the rows that meet any of some conditions. In a large table that takes longer
+// than the three minutes that ON CLUSTER would wait.
 func (c *cluster) deleteRows(ctx context.Context, table string, conds []string) error {
-	return c.define(ctx, "ALTER TABLE %s%s DELETE WHERE %s SETTINGS mutations_sync = 2",
-		c.local(table), c.onCluster(), strings.Join(conds, " OR "))
+	sql := fmt.Sprintf("ALTER TABLE %s%s DELETE WHERE %s SETTINGS mutations_sync = 2", c.local(table), c.onCluster(), strings.Join(conds, " OR "))
+	return c.execWith(ctx, statement{sql: sql}, settings{"distributed_ddl_task_timeout": "3600"}, nil)
 }
