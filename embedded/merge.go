@@ -65,7 +65,7 @@ func (s *snapshot) buildMerges(ctx context.Context, log *eventLog, live bool, dr
 		failures[i] = parallel.Guard(func() (err error) { merges[i].into, err = m.merged(ctx, merges[i].from, draft); return err })
 		return nil
 	})
-	return slices.DeleteFunc(merges, func(m *merge) bool { return m.into == nil }), cmp.Or(append(failures, err)...)
+	return slices.DeleteFunc(merges, func(m *merge) bool { return m.into == nil }), cmp.Or(cmp.Or(failures...), err)
 }
 
 func (m *partMaker) merged(ctx context.Context, from []*part, draft *abswitch.Draft) (*part, error) {

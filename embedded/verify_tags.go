@@ -44,7 +44,7 @@ func (v *verifier) checkDictionary(ctx context.Context) {
 			v.note(name, 0, err)
 			continue
 		}
-		defer mapping.Close() // later segments are held against it
+		defer mapping.Close() //nolint:errcheck // it is only read, and later segments are held against it
 		err = pieces.Blame(v.Path(name), func() error {
 			if err := v.CheckSums(name, mapping.Data); err != nil {
 				return err

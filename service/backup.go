@@ -30,7 +30,7 @@ func (s *Service) Backup(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // it was only read
 	if err := s.record(ctx, "backup", "the store and the catalog"); err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func BenchmarkCountBeside(b *testing.B) {
 			default:
 			}
 			stop()
-			<-ended
+			<-ended //nolint:errcheck // it was cancelled
 			slices.Sort(times)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")

@@ -68,7 +68,7 @@ type commandLine struct {
 
 // ballast is never touched, so it takes no memory. It spaces out the collections of a heap that is otherwise a few
 // megabytes, since the data is in mapped files.
-var ballast []byte
+var ballast []byte //nolint:unused // being there is its use
 
 func main() {
 	ballast = make([]byte, 32<<20)

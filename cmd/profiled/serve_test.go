@@ -61,7 +61,7 @@ func TestAClientThatLeavesStopsItsWork(t *testing.T) {
 			running = `requests_running{lane="bulk"}`
 		}
 		ctx, leave := context.WithCancel(t.Context())
-		go s.send(ctx, call, request) //nolint:errcheck,bodyclose // it gets no reply
+		go s.send(ctx, call, request) //nolint:errcheck // it gets no reply
 		s.awaitMetric(running, 1)
 		s.answers()
 		leave()
