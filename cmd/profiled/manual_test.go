@@ -112,7 +112,7 @@ func try(t *testing.T, b block, sh *shell) (err error) {
 		return json.Unmarshal([]byte(b.text), new(any))
 	case "go":
 		_, err = format.Source([]byte(b.text))
-	default:
+	case "":
 		if strings.HasPrefix(b.text, "$ ") || strings.HasPrefix(b.text, "profiled ") {
 			return errors.New("a block of commands needs the language sh or console")
 		}
