@@ -111,10 +111,10 @@ func (e *Engine) Generations() ([]engine.Generation, error) {
 			err = problem
 		}
 		if err != nil {
-			return nil, err
+			break
 		}
 	}
-	return list, nil
+	return list, err
 }
 
 // countScattered is the population of a generation that has no table of its own.

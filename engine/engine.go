@@ -19,7 +19,8 @@ type Engine interface {
 	Zone() *time.Location
 	// Snapshot pins a generation: the live one for "".
 	Snapshot(generation string) (Snapshot, error)
-	// Generations lists the kept ones, oldest first, and then the staged one.
+	// Generations lists the kept ones, oldest first, and then the staged one. If it cannot count their users, it may
+	// return them along with the error.
 	Generations() ([]Generation, error)
 
 	Load(ctx context.Context, load Load) (*Loaded, error)

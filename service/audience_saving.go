@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -180,7 +179,5 @@ func (s *Service) noteSizes(ctx context.Context, names []string) {
 			err = s.catalog.PutSizes(ctx, q.Generation(), sizes, time.Now())
 		}
 	}
-	if err != nil {
-		slog.Error("noting the audiences' sizes", "error", err)
-	}
+	LogFailure(err, "while", "noting the audiences' sizes")
 }

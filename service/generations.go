@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -59,7 +58,11 @@ func (s *Service) afterChange(ctx context.Context, action, subject string, err e
 	}
 	s.noteSizes(ctx, nil)
 	reply, err := s.Generations(ctx, wire.Nothing{})
-	return reply, errors.Join(err, s.record(ctx, action, "%s", strings.TrimPrefix(subject+"; "+reply.Live+" is live", "; ")))
+	if err != nil { // the change is made, and a caller who was told otherwise would repeat it
+		LogFailure(err, "while", "listing the generations")
+		reply.Generations = []wire.Generation{}
+	}
+	return reply, s.record(ctx, action, "%s", strings.TrimPrefix(subject+"; "+reply.Live+" is live", "; "))
 }
 
 // Drop answers wire.Drop.

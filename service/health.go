@@ -37,7 +37,7 @@ func (s *Service) Gauges() []engine.Gauge {
 		}
 		generations, err := s.engine.Generations()
 		for _, g := range generations {
-			if g.Live {
+			if g.Live && err == nil {
 				gauges = append(gauges,
 					engine.Gauge{Name: "users", Help: "The live population.", Value: float64(g.Population)},
 					engine.Gauge{Name: "generation_age_seconds", Help: "Time since the live generation was made.", Value: time.Since(g.Created).Seconds()})

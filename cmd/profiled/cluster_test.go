@@ -217,8 +217,14 @@ func TestServiceResumesWhenClickHouseReturns(t *testing.T) {
 	s := newSite(t)
 	a := s.start()
 	a.load(a.uploaded("x", 1))
+	first := answer(a, wire.Generations, wire.Nothing{}).Live
+	a.load(a.uploaded("x", 3))
+	answer(a, wire.Erase, wire.EraseRequest{IDs: []wire.ID{"1"}}) // so that only ClickHouse knows the population
 
 	a.cut()
+	if live := answer(a, wire.Rollback, wire.Nothing{}).Live; live != first {
+		t.Errorf("after a rollback %q is live, want %q", live, first)
+	}
 	_, err := a.Count(t.Context(), "x > 0")
 	a.wantStatus(err, http.StatusServiceUnavailable)
 	_, err = a.Load(t.Context(), a.uploaded("x", 2))
@@ -229,13 +235,15 @@ func TestServiceResumesWhenClickHouseReturns(t *testing.T) {
 	if status, _ := a.get("/readyz"); status != http.StatusServiceUnavailable {
 		t.Errorf("without ClickHouse /readyz gives %d", status)
 	}
+	a.mend()
+	a.wantCount("x = 1", 99) // so that the next answer to be cut is the export's own
 	a.cutAnswers()
 	if _, err := a.Export(t.Context(), wire.ExportRequest{Crowd: wire.Crowd{Expr: "x > 0"}}, io.Discard); err == nil {
 		t.Error("an export whose source broke off looks whole")
 	}
 
 	a.mend()
-	a.wantCount("x = 1", 100)
+	a.wantCount("x = 1", 99)
 
 	a.set(func(w http.ResponseWriter, _ *http.Request, statement string, pass func(http.ResponseWriter, string)) {
 		pass(w, strings.Replace(statement, "shard_weight", "shard_weight + 1", 1))
