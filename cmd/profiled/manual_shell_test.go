@@ -146,11 +146,12 @@ func (sh *shell) exec(ctx context.Context, args []string) error {
 	switch args[0] {
 	case "profiled":
 		line, serving, err := parseCommand(args)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if line.Server != "" || line.Catalog != "" {
+		case line.Server != "" || line.Catalog != "":
 			return errElsewhere
-		} else if serving {
+		case serving:
 			return sh.serve(at.Dir, data, slices.Contains(args, "demo"))
 		}
 	case "curl":
