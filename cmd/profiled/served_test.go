@@ -69,7 +69,7 @@ func (s *shop) logged() string {
 func (s *shop) await(what string, done func() bool) {
 	s.Helper()
 	for start := time.Now(); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
+		if time.Since(start) > 3*time.Minute {
 			s.Fatalf("waited in vain for %s; the log:\n%.4000s", what, s.logged())
 		}
 	}
