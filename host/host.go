@@ -58,13 +58,14 @@ type Config struct {
 type Host struct {
 	Service *service.Service
 
-	traffic  *api.Traffic
-	config   Config
-	dir      string
-	lock     *flock.Flock
-	socket   string
-	servers  []*http.Server
-	requests sync.WaitGroup
+	traffic *api.Traffic
+	config  Config
+	dir     string
+	lock    *flock.Flock
+	socket  string
+	servers []*http.Server
+	// requests is read-locked by each one, so that a lock waits for them all.
+	requests sync.RWMutex
 }
 
 var errLocked = errors.New("another process has the store")

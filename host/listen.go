@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -45,8 +46,8 @@ func (h *Host) serve(listener net.Listener, access api.Access) {
 		ReadTimeout: h.config.Limits.Stall, // for a body that no handler reads
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			h.requests.Add(1)
-			defer h.requests.Done()
+			h.requests.RLock()
+			defer h.requests.RUnlock()
 			handler.ServeHTTP(w, r)
 		}),
 	}
@@ -59,15 +60,21 @@ func (h *Host) Stopping() { h.traffic.Stopping() }
 
 // drain stops listening, lets requests finish until ctx ends, and breaks off the rest.
 func (h *Host) drain(ctx context.Context) error {
+	var stopping sync.WaitGroup
 	for _, server := range h.servers {
-		h.requests.Go(func() {
+		stopping.Go(func() {
 			if server.Shutdown(ctx) != nil {
 				_ = server.Close()
 			}
 		})
 	}
 	ended := make(chan struct{})
-	go func() { h.requests.Wait(); close(ended) }()
+	go func() {
+		stopping.Wait()
+		h.requests.Lock()
+		defer h.requests.Unlock()
+		close(ended)
+	}()
 	select {
 	case <-ended:
 		return nil

@@ -1,3 +1,5 @@
+//go:build !race
+
 package main
 
 import (
@@ -9,7 +11,6 @@ import (
 	"io"
 	"net/http"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -51,29 +52,9 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		peak *= 1024
 	}
 	t.Logf("the peak was %d MiB", peak>>20)
-	build, _ := debug.ReadBuildInfo()
-	if racing := slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}); peak > memoryCap && !racing {
+	if peak > memoryCap {
 		t.Errorf("the peak is above the cap of %d MiB", memoryCap>>20)
 	}
-}
-
-// endless repeats a text.
-type endless struct {
-	text string
-	at   int
-}
-
-func (e *endless) Read(p []byte) (int, error) {
-	for i := range p {
-		if p[i], e.at = e.text[e.at], e.at+1; e.at == len(e.text) {
-			e.at = 0
-		}
-	}
-	return len(p), nil
-}
-
-func repeated(start, text string, bytes int64) io.Reader {
-	return io.MultiReader(strings.NewReader(start), io.LimitReader(&endless{text: text}, bytes))
 }
 
 func tryBodies(s *shop) {
@@ -92,11 +73,6 @@ func tryBodies(s *shop) {
 	if reply := s.raw("GET /healthz HTTP/1.1\r\nCookie: "+strings.Repeat("a", 80<<10), ""); !strings.Contains(reply, " 431 ") {
 		s.Errorf("long headers: %s", reply)
 	}
-}
-
-func (s *shop) count(text string) error {
-	_, err := s.Count(s.Context(), text)
-	return err
 }
 
 func tryExpressions(s *shop) {

@@ -152,3 +152,27 @@ func numbered(pattern, between string, n int) string {
 }
 
 type object = map[string]any
+
+// endless repeats a text.
+type endless struct {
+	text string
+	at   int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	for i := range p {
+		if p[i], e.at = e.text[e.at], e.at+1; e.at == len(e.text) {
+			e.at = 0
+		}
+	}
+	return len(p), nil
+}
+
+func repeated(start, text string, bytes int64) io.Reader {
+	return io.MultiReader(strings.NewReader(start), io.LimitReader(&endless{text: text}, bytes))
+}
+
+func (s *shop) count(text string) error {
+	_, err := s.Count(s.Context(), text)
+	return err
+}
