@@ -1,6 +1,6 @@
 // profiled's command line: beside the running server, and alone on a copy of its store. A time is the whole process's.
 import { execFile, execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { queries } from './queries.mjs';
 
@@ -39,6 +39,9 @@ export function commandLines({ binary, env, work }) {
       this.close();
       mkdirSync(copy);
       execFileSync('cp', ['-Rl', `${env.PROFILED_DATA}/store`, copy]);
+      for (const name of readdirSync(env.PROFILED_DATA)) {
+        if (name.startsWith('catalog.db')) copyFileSync(`${env.PROFILED_DATA}/${name}`, `${copy}/${name}`);
+      }
     },
     close: () => rmSync(copy, { recursive: true, force: true }),
   }];
