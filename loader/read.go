@@ -152,8 +152,9 @@ func (r *Reader) readForm(ctx context.Context, f *Field, parts []part, wanted fo
 			values += known.values()
 		}
 	}
-	// A damaged file can claim any number, so memory past this much waits for the values.
-	dst.Keys = bits.Reserve(dst.Keys, min(max(values, 0), 1<<27))
+	// A damaged file can claim any number, so room for more than could fit waits for the values.
+	values = min(max(values, 0), max(int(r.table.env.Memory/bytesPerValue), 1<<27))
+	dst.Keys = bits.Reserve(dst.Keys, values)
 	done := 0
 	if wanted.text {
 		r.short = shortTexts{}
