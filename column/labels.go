@@ -65,7 +65,8 @@ func (b *pageBuilder) build(first, n int, text func(i int) string) {
 	if b.texts, b.ends = texts, ends; int(alike) == n && ends[n] > 0 {
 		ends = ends[1:2]
 	}
-	page := append(b.page[:0], bits.Bytes(ends)...)
+	page := b.page[:0]
+	page = append(page, bits.Bytes(ends)...)
 	for _, t := range texts {
 		page = append(page, t...)
 	}

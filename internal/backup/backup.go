@@ -60,11 +60,12 @@ func Read(in io.Reader, take func(name string, size int64, content io.Reader) er
 	archive, digest := tar.NewReader(in), xxh3.New()
 	for {
 		entry, err := archive.Next()
-		if err != nil {
+		switch {
+		case err != nil:
 			return broken(err)
-		} else if !plain(entry) {
+		case !plain(entry):
 			return fmt.Errorf("this is no backup: %.80q is not a plain file", entry.Name)
-		} else if entry.Name == wholeEntry || entry.Name == failedEntry {
+		case entry.Name == wholeEntry || entry.Name == failedEntry:
 			return readEnd(archive, entry.Name, digestOf(digest))
 		}
 		_, _ = fmt.Fprintln(digest, entry.Name, entry.Size)
