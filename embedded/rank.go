@@ -35,7 +35,7 @@ func (s *snapshot) rank(ctx context.Context, query *scan.Query, export engine.Ex
 	limit := export.Limit
 	if limit < 0 {
 		all, err := query.Set(ctx)
-		if err != nil {
+		if err = cmp.Or(err, admit.Charge(ctx, all.Count()*bytesPerRanked)); err != nil {
 			return nil, err
 		}
 		return sortBy(ctx, criteria, all.Bitmap().ToArray())

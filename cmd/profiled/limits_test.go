@@ -228,3 +228,11 @@ func tryMemory(s *shop) {
 	}
 	s.must(s.count(list))
 }
+
+func TestRankingEveryoneCountsAgainstTheMemory(t *testing.T) {
+	s := startShop(t)
+	s.must(s.process.Process.Signal(syscall.SIGTERM))
+	s.must(s.process.Wait())
+	s.start("Serving", "serve", "--memory", "6MiB")
+	s.refused(s.try("POST /v1/export", object{"expr": "TRUE", "order_by": []string{"age"}}), 413, "memory")
+}
