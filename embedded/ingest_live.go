@@ -95,14 +95,19 @@ func (e *Engine) addLive(ctx context.Context, next *state, log *eventLog, head l
 	return record.Bytes(), err
 }
 
+// openLive opens a record that addLive made.
+func openLive(path string, record []byte) (head liveBatch, data []byte, file *events.File, err error) {
+	content, err := pieces.Open(path, record, &head)
+	if err == nil {
+		data = content.Piece(0)
+		file, err = events.OpenFile(path, data)
+	}
+	return head, data, file, err
+}
+
 // replayLive undoes the record that addLive made.
 func (e *Engine) replayLive(next *state, path string, record []byte) error {
-	var head liveBatch
-	content, err := pieces.Open(path, record, &head)
-	if err != nil {
-		return err
-	}
-	file, err := events.OpenFile(path, content.Piece(0))
+	head, _, file, err := openLive(path, record)
 	if err != nil {
 		return err
 	}

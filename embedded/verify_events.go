@@ -95,16 +95,11 @@ func (v *verifier) checkCells(name string, keys []int64) {
 
 // checkLive checks a record that addLive made.
 func checkLive(path string, record []byte) error {
-	var head liveBatch
-	content, err := pieces.Open(path, record, &head)
-	if err != nil {
-		return err
-	}
-	file, err := events.OpenFile(path, content.Piece(0))
+	head, data, file, err := openLive(path, record)
 	if err != nil {
 		return err
 	}
 	file.Require(head.Log.Time, aggregate.Arrival.Of.Name)
 	file.Check(unindexed, anyKeys)
-	return cmp.Or(pieces.Check(path, content.Piece(0)), abswitch.CheckFields(head.Log.Fields))
+	return cmp.Or(pieces.Check(path, data), abswitch.CheckFields(head.Log.Fields))
 }

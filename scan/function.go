@@ -88,11 +88,9 @@ func (f function) keysGiving(c *column.Column, ranges expr.Ranges, zone *time.Lo
 		return keys, len(ranges) <= 1000 && f.bisect(keys, c, ranges)
 	case f.daily:
 		alike = daysOf(c, column.NewClock(zone))
-		fallthrough
-	default:
-		if alike == nil {
-			return nil, false
-		}
+	}
+	if alike == nil && !c.Exact {
+		return nil, false
 	}
 	for _, bin := range alike {
 		switch value, outcome := f.apply(c.Value(bin.Low)); {

@@ -49,14 +49,16 @@ func keysIn(c *column.Column, ranges expr.Ranges) *keySet {
 // labelsIn returns the first and the last label in a range. Most ranges are one value, and need only one search.
 func labelsIn(labels *column.StoredTexts, r expr.Range) (first, last int64) {
 	from := labels.Search(r.Low.Value.Label)
-	end := from
-	for ; end < labels.Count && (r.High.Past || labels.At(end) < r.High.Value.Label); end++ {
-		if end > from {
-			if end = labels.Count; !r.High.Past {
-				end = labels.Search(r.High.Value.Label)
-			}
-			break
-		}
+	beyond := func(i int) bool { return i == labels.Count || labels.At(i) >= r.High.Value.Label }
+	end := labels.Count
+	switch {
+	case r.High.Past:
+	case beyond(from):
+		end = from
+	case beyond(from + 1):
+		end = from + 1
+	default:
+		end = labels.Search(r.High.Value.Label)
 	}
 	return int64(from), int64(end - 1)
 }
